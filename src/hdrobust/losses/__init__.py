@@ -1,8 +1,10 @@
 """Convex losses. Each is written once and serves the theory, the fits and the inference."""
 
 from hdrobust.losses.base import Loss
+from hdrobust.losses.custom import CustomLoss
 from hdrobust.losses.huber import Huber
 from hdrobust.losses.l2 import L2
+from hdrobust.losses.power import Power
 from hdrobust.losses.quantile import L1, PiecewiseLinear, Quantile
 
-__all__ = ["L1", "L2", "Huber", "Loss", "PiecewiseLinear", "Quantile"]
+__all__ = ["L1", "L2", "CustomLoss", "Huber", "Loss", "PiecewiseLinear", "Power", "Quantile"]

@@ -13,6 +13,10 @@ from hdrobust.losses.base import Loss
 class L2(Loss):
     """rho(x) = x² / 2."""
 
+    @property
+    def kinks(self) -> tuple[float, ...]:
+        return ()
+
     def rho(self, x: ArrayLike) -> Array:
         return np.square(x, dtype=float) / 2
 
