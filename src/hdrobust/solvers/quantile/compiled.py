@@ -1,0 +1,6 @@
+"""The compiler settings that the inner loops share."""
+
+from numba import njit
+
+# Sums may be reordered, so that they vectorise; infinities and NaN keep their meaning.
+compiled = njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})
