@@ -1,0 +1,179 @@
+"""The method for every convex loss and penalty: an augmented Lagrangian, minimised by Newton.
+
+Each round replaces the loss by its Moreau envelope, shifted by the current scores. The envelope is
+smooth even where the loss has corners or infinite curvature, and it needs only the loss's prox.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from hdrobust.arrays import Array
+from hdrobust.errors import ConvergenceError
+from hdrobust.losses import Loss
+from hdrobust.solvers.linalg import norm
+from hdrobust.solvers.newton import invert_hessian, line_search
+from hdrobust.solvers.problem import Problem, typical_size
+from hdrobust.solvers.solution import Iterate
+
+TOLERANCE = 1e-11
+_MAX_ROUNDS, _MAX_NEWTON_STEPS = 100, 60
+
+
+class _Split(NamedTuple):
+    """A point of the loss's graph, (resid, psi), and the like for the lasso, (coef, push)."""
+
+    resid: Array
+    psi: Array
+    coef: Array
+    push: Array
+
+
+def minimise(problem: Problem, start: Array) -> Iterate:
+    """A certified minimiser, from any start."""
+    state = _Lagrangian(problem, start)
+    smoothing, error = 1.0, np.inf
+    for _ in range(_MAX_ROUNDS):
+        state.begin_round(smoothing)
+        for _ in range(_MAX_NEWTON_STEPS):
+            guess, converged = state.newton_step()
+            if converged:
+                break
+        answer = state.certify(guess)
+        error = answer.error
+        if error <= TOLERANCE:
+            return answer
+        smoothing = max(smoothing / 5, 1e-9) if converged else smoothing
+    raise ConvergenceError(
+        f"the fit's optimality conditions hold only to {error:.1e}: check that the loss is convex, "
+        "and that the weights and the penalty are not of wildly different sizes"
+    )
+
+
+class _Lagrangian:
+    def __init__(self, problem: Problem, start: Array) -> None:
+        self.problem, self.steps = problem, 0
+        zeros = np.zeros_like(start)
+        self.ridge = zeros if problem.ridge is None else problem.ridge
+        self.lasso = zeros if problem.lasso is None else problem.lasso
+        self.penalised = problem.ridge is not None or problem.lasso is not None
+        self.lengths = np.sqrt(problem.squares)
+        self.y_size = typical_size(problem.y) or 1.0
+        self.coef, self.resid = start, problem.y - problem.A @ start
+        self.reach = norm(start * self.lengths)
+        self.split = _Split(self.resid, problem.loss.psi(self.resid), start, zeros)
+        self.damping = 1.0
+
+    def begin_round(self, smoothing: float) -> None:
+        """Take the last scores as multipliers, and set the envelope's width from their size."""
+        problem, size = self.problem, norm(self.coef * self.lengths)
+        if self.reach > 10 * size:
+            self.resid, self.reach = problem.y - problem.A @ self.coef, size
+        self.reach = max(self.reach, size)
+        self.psi, self.push = self.split.psi, self.split.push
+        sizes = np.abs(self.resid)
+        cap = max(self.y_size, typical_size(self.resid))
+        self.r_size = max(float(np.minimum(sizes, cap).mean()), 1e-4 * self.y_size)
+        scores = np.abs(self.psi[sizes <= 10 * cap])
+        self.psi_size = float(scores.mean()) or _slope_at(problem.loss, self.r_size)
+        self.natural_t = self.r_size / self.psi_size
+        self.t = smoothing * self.natural_t
+        self.lasso_t = self.t / problem.squares
+        self.split = self._split(self.coef, self.resid)
+
+    def newton_step(self) -> tuple[_Split, bool]:
+        """Take one step. Return the full step's linear forecast, and whether the round is over."""
+        problem, split = self.problem, self.split
+        self.steps += 1
+        pull = self._pull(split.psi, self.coef, split.push)
+        curvature = self._curvature()
+        stiffness = np.where((split.coef == 0) & (self.lasso > 0), 1.0, 0.0) / self.lasso_t
+        loose = self.lasso / (np.abs(split.coef) + self.lasso_t * self.lasso + 1e-300)
+        stiffness = np.maximum(stiffness, self.damping * loose)
+        diagonal = self.ridge + stiffness if self.penalised else None
+        direction = invert_hessian(problem.A, problem.weigh(curvature), diagonal)(pull)
+        fitted = problem.A @ direction
+        forecast = _Split(
+            self.resid - fitted,
+            split.psi - curvature * fitted,
+            self.coef + direction,
+            split.push + stiffness * direction,
+        )
+        initial = -float(direction @ pull)
+        weighted, bend = problem.weigh(fitted), float(direction @ (self.ridge * direction))
+
+        def slope(length: float) -> float:
+            self.split = self._split(self.coef + length * direction, self.resid - length * fitted)
+            change = direction @ (self.split.push - split.push)
+            return initial + length * bend + float(change - weighted @ (self.split.psi - split.psi))
+
+        length = line_search(slope, initial, 0.05) if initial < 0 else 0.0
+        self.coef, self.resid = self.coef + length * direction, self.resid - length * fitted
+        self.damping = min(max(self.damping * (0.1 if length > 0.5 else 3.0), 1e-14), 1.0)
+        # The round is over once the scores are nearer their limit than they are to the multipliers.
+        left = self._distance(self.split, forecast.psi, forecast.push)
+        moved = self._distance(self.split, self.psi, self.push)
+        tiny = np.abs(fitted).max() <= 1e-14 * self.r_size
+        return forecast, bool(left <= 0.1 * moved or tiny)
+
+    def certify(self, guess: _Split) -> Iterate:
+        """Measure how far y and the design must move for the guess to be an exact minimiser."""
+        problem, t = self.problem, self.natural_t
+        coef, resid, psi, push = guess.coef, guess.resid, guess.psi, guess.push
+        if not self.penalised and self._off_graph(resid, 0 * psi)[1] <= TOLERANCE:
+            psi = 0 * psi
+        if problem.lasso is not None:
+            shifted = coef + t / problem.squares * push
+            sparse = np.where(np.abs(shifted) > t / problem.squares * self.lasso, coef, 0.0)
+            resid, coef = resid - problem.A @ (sparse - coef), sparse
+            push = np.where(
+                coef, self.lasso * np.sign(coef), np.clip(push, -self.lasso, self.lasso)
+            )
+        on_graph, error = self._off_graph(resid, psi)
+        imbalance = np.abs(self._pull(psi, coef, push) / self.lengths).max()
+        if imbalance:
+            error = max(error, imbalance / (norm(problem.weigh(psi)) or imbalance))
+        return Iterate(coef, on_graph, psi, self.steps, float(error))
+
+    def _off_graph(self, resid: Array, psi: Array) -> tuple[Array, float]:
+        shift = self.natural_t * psi
+        nearest = self.problem.loss.prox(resid + shift, self.natural_t)
+        return nearest, np.max(np.abs(nearest - resid) / (self.r_size + np.abs(resid)))
+
+    def _distance(self, split: _Split, psi: Array, push: Array) -> float:
+        change = split.psi - psi
+        rows = norm(change * np.sqrt(self.problem.weigh(np.ones(1))))
+        return rows + norm((split.push - push) / self.lengths)
+
+    def _pull(self, psi: Array, coef: Array, push: Array) -> Array:
+        return self.problem.weigh(psi) @ self.problem.A - self.ridge * coef - push
+
+    def _split(self, coef: Array, resid: Array) -> _Split:
+        shifted = resid + self.t * self.psi
+        nearest = self.problem.loss.prox(shifted, self.t)
+        # Away from a corner the quotient loses digits that the loss's own psi keeps.
+        psi = np.clip((shifted - nearest) / self.t, *self._one_sided(nearest)[:2])
+        push = self.push + coef / self.lasso_t
+        held = np.clip(push, -self.lasso, self.lasso)
+        return _Split(nearest, psi, (push - held) * self.lasso_t, held)
+
+    def _one_sided(self, resid: Array) -> tuple[Array, Array, Array]:
+        width = 2e-13 * (np.abs(resid) + self.t * self.psi_size)
+        return self.problem.loss.psi(resid - width), self.problem.loss.psi(resid + width), width
+
+    def _curvature(self) -> Array:
+        """The envelope's second derivative, with a floor that keeps the Hessian definite."""
+        resid = self.split.resid
+        left, right, width = self._one_sided(resid)
+        slope = self.problem.loss.psi_deriv(resid)
+        jump = right - left > 1e-7 * (np.abs(right) + np.abs(left))
+        slope = np.where(jump, np.maximum(slope, (right - left) / (2 * width)), slope)
+        floor = self.damping * self.psi_size / (np.abs(resid) + self.t * self.psi_size)
+        return np.maximum(1 / (self.t + 1 / slope), floor)
+
+
+def _slope_at(loss: Loss, size: float) -> float:
+    """The loss's slope at residuals of this size, or at the least larger size where it has one."""
+    reach = size * 2.0 ** np.arange(200)
+    slopes = (loss.psi(reach) - loss.psi(-reach)) / 2
+    return float(slopes[np.argmax(slopes > 0)])

@@ -1,0 +1,35 @@
+"""What a solver returns."""
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from hdrobust.arrays import Array
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    """A certified minimiser of (1/n) Σ w_i rho(residual_i) + alpha P(beta).
+
+    `params` has the intercept first. `psi` is the score of each row, without its weight; at a
+    corner of the loss it is the dual solution. `certificate` is the relative size of what is left
+    of the optimality conditions. `restart` is the solver's own state, for a warm start.
+    """
+
+    params: Array
+    resid: Array
+    psi: Array
+    objective: float
+    iterations: int
+    certificate: float
+    restart: Any = field(default=None, repr=False)
+
+
+class Iterate(NamedTuple):
+    """A solver's answer in the coordinates that it was given."""
+
+    coef: Array
+    resid: Array
+    psi: Array
+    iterations: int
+    error: float
+    restart: Any = None

@@ -1,0 +1,141 @@
+"""The front door: check the data, choose coordinates and a method, and undo the coordinates."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from hdrobust.arrays import Array
+from hdrobust.errors import ConvergenceError
+from hdrobust.losses import Loss, PiecewiseLinear
+from hdrobust.penalties import Lasso, Penalty, Ridge
+from hdrobust.solvers.checks import checked_data, require_finite
+from hdrobust.solvers.descent import TOLERANCE, descend
+from hdrobust.solvers.design import Design
+from hdrobust.solvers.multipliers import minimise
+from hdrobust.solvers.problem import Problem
+from hdrobust.solvers.solution import Iterate, Solution
+
+
+def solve(
+    X: ArrayLike,
+    y: ArrayLike,
+    loss: Loss,
+    *,
+    intercept: bool = True,
+    weights: ArrayLike | None = None,
+    penalty: Penalty | None = None,
+    start: Solution | None = None,
+) -> Solution:
+    """Minimise (1/n) Σ w_i rho(y_i - mu - x_i'beta) + alpha P(beta), and certify the answer.
+
+    `start` is an earlier solution for the same X, from which a nearby problem is solved sooner.
+    """
+    if not isinstance(loss, Loss):
+        raise ValueError(f"the loss must be a Loss, such as Huber(1.345), not {loss!r}")
+    if penalty is not None and not isinstance(penalty, Ridge | Lasso):
+        raise ValueError(f"the penalty must be Ridge(alpha) or Lasso(alpha), not {penalty!r}")
+    X, y, weights = checked_data(X, y, weights, intercept=intercept, penalised=bool(penalty))
+    n, p = X.shape
+    penalty = penalty if p else None
+    if start is not None and (len(start.params), len(start.resid)) != (p + intercept, n):
+        raise ValueError("start must be a solution for a design of the same shape")
+
+    if weights is None or weights.all():
+        found = _solve_rows(X, y, loss, intercept, weights, penalty, start, n)
+        resid, psi = found.resid, found.psi
+    else:
+        require_finite("X", X)
+        used = weights > 0
+        found = _solve_rows(X[used], y[used], loss, intercept, weights[used], penalty, start, n)
+        resid = y - X @ found.coef[intercept:] - (found.coef[0] if intercept else 0.0)
+        psi = loss.psi(resid)
+        resid[used], psi[used] = found.resid, found.psi
+
+    losses = loss.rho(resid)
+    objective = float(losses.sum() if weights is None else weights @ losses) / n
+    if penalty is not None:
+        objective += penalty.value(found.coef[intercept:])
+    return Solution(found.coef, resid, psi, objective, found.iterations, found.error, found.restart)
+
+
+def _solve_rows(
+    X: Array,
+    y: Array,
+    loss: Loss,
+    intercept: bool,
+    weights: Array | None,
+    penalty: Penalty | None,
+    start: Solution | None,
+    n: int,
+) -> Iterate:
+    """Fit rows of positive weight. `n`, which scales the penalty, counts the others too."""
+    design = Design(X, intercept)
+    level = _rough_median(y) if intercept else 0.0
+    y = y - level
+    if isinstance(loss, PiecewiseLinear) and penalty is None:
+        found = _solve_linear(design, y, loss, weights, start)
+    else:
+        problem = _pose(design, y, loss, weights, penalty, n)
+        coef = np.zeros(len(problem.squares))
+        if start is not None:
+            coef[0] = level
+            coef = design.to_coef(start.params - coef)
+        # A trial step may overflow a steep loss. The certificate judges the answer.
+        with np.errstate(all="ignore"):
+            found = _solve_convex(problem, coef)
+    params = design.to_params(found.coef)
+    params[0] += level
+    return Iterate(params, *found[1:])
+
+
+def _rough_median(y: Array) -> float:
+    sample = np.sort(y[:: len(y) // 128 + 1])
+    return sample[len(sample) // 2]
+
+
+def _pose(
+    design: Design, y: Array, loss: Loss, weights: Array | None, penalty: Penalty | None, n: int
+) -> Problem:
+    unit = 1.0 if weights is None else weights.mean()
+    ridge = lasso = None
+    if penalty is None:
+        design.condition()
+    else:
+        design.equilibrate()
+        strength = np.full(design.matrix.shape[1], n * penalty.alpha / unit)
+        strength[: design.intercept] = 0.0
+        if isinstance(penalty, Ridge):
+            ridge = strength / design.scale / design.scale
+        else:
+            lasso = strength / design.scale / np.sqrt(len(strength) - design.intercept)
+    weights = None if weights is None else weights / unit
+    return Problem(
+        design.matrix, design.single, design.squares, y, loss, weights, ridge, lasso, design.gram
+    )
+
+
+def _solve_convex(problem: Problem, start: Array) -> Iterate:
+    if problem.lasso is not None or problem.loss.corners:
+        return minimise(problem, start)
+    quick = descend(problem, start)
+    if quick.error <= TOLERANCE:
+        return quick
+    sure = minimise(problem, quick.coef if np.isfinite(quick.psi).all() else start)
+    return sure._replace(iterations=quick.iterations + sure.iterations)
+
+
+def _solve_linear(
+    design: Design, y: Array, loss: PiecewiseLinear, weights: Array | None, start: Solution | None
+) -> Iterate:
+    from hdrobust.solvers.quantile import solve_quantile  # loads Numba
+
+    left, right = loss.slopes
+    bounds = (left, right) if weights is None else (left * weights, right * weights)
+    try:
+        vertex = solve_quantile(design.matrix, y, *bounds, start=start and start.restart)
+    except np.linalg.LinAlgError as error:
+        design.require_full_rank()
+        raise ConvergenceError(f"the columns are too nearly dependent: {error}") from error
+    resid = y - design.matrix @ vertex.coef
+    resid[vertex.basis] = 0.0
+    psi = vertex.dual if weights is None else vertex.dual / weights
+    return Iterate(vertex.coef, resid, psi, vertex.iterations, vertex.gap, vertex)
