@@ -1,0 +1,1 @@
+"""Times hdrobust beside its peers. Run `python -m benchmarks --help`."""
