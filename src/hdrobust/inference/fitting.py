@@ -1,0 +1,45 @@
+"""`fit`: from the user's data to a `Fit`."""
+
+from typing import Any
+
+from hdrobust.errors import DependentColumnsError
+from hdrobust.inference.choice import choose
+from hdrobust.inference.inputs import read
+from hdrobust.inference.results import Fit
+from hdrobust.losses import Loss
+from hdrobust.penalties import Penalty
+
+
+def fit(
+    X: Any,
+    y: Any = None,
+    loss: Loss | None = None,
+    intercept: bool = True,
+    weights: Any = None,
+    penalty: Penalty | None = None,
+    *,
+    data: Any = None,
+) -> Fit:
+    """Minimise (1/n) Σ w_i rho(y_i - mu - x_i'beta) + alpha P(beta).
+
+    Call it as `fit(X, y, loss)` with arrays or pandas objects, or as `fit("y ~ a + C(b)", data,
+    loss)`, where `weights` may name a column. A formula is Python code: never pass one that you
+    do not trust. A constant column of X serves as the intercept. With no loss, one is chosen by
+    estimated risk. Everything inferential is computed on first use.
+    """
+    if data is not None:
+        if not isinstance(X, str) or y is not None:
+            raise ValueError("`data` goes with a formula alone: fit('y ~ x', data=table, loss=...)")
+        y = data
+    if y is None:
+        raise ValueError("fit needs X and y, or a formula and its data")
+    if loss is None and penalty is not None:
+        raise ValueError("a penalised fit needs a loss: it is on the loss that alpha's scale rests")
+    inputs = read(X, y, intercept, weights)
+    try:
+        if loss is None:
+            choice = choose(inputs)
+            return Fit(inputs, choice.best.loss, choice.best.solution, choice=choice)
+        return Fit(inputs, loss, inputs.solve(loss, penalty), penalty)
+    except DependentColumnsError as error:
+        raise DependentColumnsError(inputs.name_columns(error.columns)) from None

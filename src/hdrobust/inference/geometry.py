@@ -1,0 +1,76 @@
+"""What inference needs of the design: its leverages and a factor of (A'WA)⁻¹."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import blas, lapack, qr
+
+from hdrobust.arrays import Array
+from hdrobust.inference.inputs import Inputs
+
+FULL_LEVERAGE = 1 - 1e-7  # such a row is fitted exactly whatever its response
+
+
+@dataclass(frozen=True)
+class Geometry:
+    """For the rows of positive weight, √W A · factor = basis, whose columns are orthonormal."""
+
+    rows: np.ndarray | slice
+    weights: Array  # of mean 1
+    basis: Array
+    factor: Array
+    leverage: Array
+
+    @property
+    def informative(self) -> np.ndarray:
+        """The rows whose residuals say something about the errors."""
+        return self.leverage < FULL_LEVERAGE
+
+    @property
+    def odds(self) -> Array:
+        """H / (1 - H): under least squares, the variance of a row's fit from the other rows."""
+        return self.leverage / (1 - np.minimum(self.leverage, FULL_LEVERAGE))
+
+    def rests_on_one_row(self, directions: Array) -> np.ndarray:
+        """For each row of contrast · factor, the row of the data that it rests on, or -1.
+
+        That is a row that supplies nine tenths of its variance, or a row of full leverage, whose
+        error cannot be seen, that supplies a hundredth. No share exceeds the row's leverage.
+        """
+        suspects = np.flatnonzero(self.leverage > 0.9)
+        if not len(suspects):
+            return np.full(len(directions), -1)
+        shares = (directions @ self.basis[suspects].T) ** 2
+        shares /= np.sum(directions**2, axis=1, keepdims=True)
+        shares /= np.where(self.informative[suspects], 0.9, 0.01)
+        culprits = np.arange(len(self.leverage)) if isinstance(self.rows, slice) else self.rows
+        return np.where(shares.max(axis=1) > 1, culprits[suspects[shares.argmax(axis=1)]], -1)
+
+
+def measure(inputs: Inputs, weights: Array | None) -> Geometry:
+    rows = slice(None) if weights is None or weights.all() else np.flatnonzero(weights)
+    X = inputs.X[rows]
+    w = np.ones(len(X)) if weights is None else weights[rows] / weights[rows].mean()
+    first = int(inputs.intercept)
+    centre = w @ X / len(X) if inputs.intercept else np.zeros(X.shape[1])
+    A = np.empty((len(X), first + X.shape[1]))
+    A[:, :first] = 1.0
+    np.subtract(X, centre, out=A[:, first:])
+    if weights is not None:
+        A *= np.sqrt(w)[:, None]
+    factor = _inverse_triangle(A)
+    basis = blas.dtrmm(1.0, factor, A.T, trans_a=True, overwrite_b=True).T
+    if inputs.intercept:
+        factor[0] -= centre @ factor[1:]
+    return Geometry(rows, w, basis, inputs.arrange(factor), np.einsum("ij,ij->i", basis, basis))
+
+
+def _inverse_triangle(A: Array) -> Array:
+    """R⁻¹ for A = QR: by Cholesky, unless that would leave fewer than eight digits."""
+    gram = blas.dsyrk(1.0, A.T)
+    triangle, failed = lapack.dpotrf(gram)
+    if not failed:
+        inverse = lapack.dtrtri(triangle, overwrite_c=True)[0]
+        if np.max(np.einsum("ij,ij->i", inverse, inverse) * gram.diagonal()) < 1e6:
+            return inverse
+    return lapack.dtrtri(qr(A, mode="raw", check_finite=False)[1])[0]

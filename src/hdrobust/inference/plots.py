@@ -1,0 +1,64 @@
+"""Diagnostic plots of a fit."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from scipy.special import ndtri
+
+from hdrobust.arrays import Array
+from hdrobust.inference.summary import describe
+
+if TYPE_CHECKING:
+    from hdrobust.inference.results import Fit
+
+BLUE, RED, GREY = "#0072B2", "#D55E00", "#777777"
+_NAMED = 5
+
+
+def diagnostics(fit: "Fit") -> Figure:
+    """Residuals against the predictions, the normal quantiles, the leverage and the row order.
+
+    They are leave-one-out residuals, since at large p/n a fit hides its own errors. A penalised
+    fit has none, and shows its ordinary residuals.
+    """
+    raw, fitted = np.asarray(fit.resid), np.asarray(fit.fittedvalues)
+    rows = getattr(fit.resid, "index", np.arange(len(raw)))
+    if fit.penalty:
+        resid, kind, flagged = raw, "Residual", np.zeros(len(raw), dtype=bool)
+    else:
+        resid, kind = np.asarray(fit.loo_resid), "Leave-one-out residual"
+        flagged = np.asarray(fit.outliers)
+    ranks = resid.argsort().argsort()  # NaN sorts last, and is not drawn
+    seen = np.count_nonzero(~np.isnan(resid))
+    normal = ndtri((ranks + 0.5) / seen)
+    panels = {"Prediction": fitted + raw - resid, "Normal quantile": normal}
+    panels["Row number"] = np.arange(len(raw))
+    if not fit.penalty:
+        panels["Leverage"] = np.asarray(fit.leverage)
+
+    figure = Figure(figsize=(8, 6), layout="constrained")
+    figure.suptitle(f"{fit.response}: {describe(fit.loss)}", parse_math=False, usetex=False)
+    worst = [i for i in np.argsort(-np.abs(resid))[:_NAMED] if flagged[i]]
+    for place, (title, x) in enumerate(panels.items(), start=1):
+        axes = figure.add_subplot(2, 2, place, xlabel=title, ylabel=kind)
+        _scatter(axes, x, resid, flagged)
+        for i in worst:
+            style = {"textcoords": "offset points", "fontsize": 8, "parse_math": False}
+            axes.annotate(str(rows[i]), (x[i], resid[i]), (4, 2), **style)  # type: ignore[arg-type]
+        if x is normal:
+            low, high = np.nanquantile(resid, [0.25, 0.75])
+            axes.axline((ndtri(0.25), low), (ndtri(0.75), high), color=GREY, linewidth=0.8)
+        else:
+            axes.axhline(0, color=GREY, linewidth=0.8)
+    if flagged.any():
+        figure.axes[0].legend(handles=figure.axes[0].lines[1:2], fontsize=8)
+    return figure
+
+
+def _scatter(axes: Axes, x: Array, y: Array, flagged: np.ndarray) -> None:
+    many = len(x) > 5000
+    axes.plot(x[~flagged], y[~flagged], ".", color=BLUE, alpha=0.6, ms=4, rasterized=many)
+    axes.plot(x[flagged], y[flagged], "x", color=RED, ms=5, label="outlier", rasterized=many)
+    axes.spines[["top", "right"]].set_visible(False)

@@ -1,0 +1,107 @@
+"""The printed summary of a fit."""
+
+import textwrap
+from collections import defaultdict
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from hdrobust.inference.contrasts import TTest
+from hdrobust.losses import L2, Huber, Loss
+
+if TYPE_CHECKING:
+    from hdrobust.inference.results import Fit
+
+_LISTED = 10
+
+
+class Summary(str):
+    """Text that shows as itself at a prompt and in a notebook."""
+
+    def __repr__(self) -> str:
+        return str(self)
+
+    def as_text(self) -> str:
+        return str(self)
+
+
+def summarise(fit: "Fit", each: TTest, alpha: float) -> Summary:
+    heading, *rows = _coefficient_lines(fit.names, each, alpha)
+    width = max(len(heading), 78)
+    lines = ["Robust Regression Results".center(width).rstrip(), "=" * width]
+    lines += [*_fact_lines(fit, each, width), "=" * width, heading, "-" * width, *rows, "=" * width]
+    for remark in _remarks(fit):
+        lines += textwrap.wrap(remark, width)
+    return Summary("\n".join(lines))
+
+
+def describe(loss: Loss) -> str:
+    return f"Huber(k={loss.k:.4g})" if isinstance(loss, Huber) else str(loss).removesuffix("()")
+
+
+def _fact_lines(fit: "Fit", each: TTest, width: int) -> list[str]:
+    left = {"Dep. Variable": fit.response, "Loss": describe(fit.loss)}
+    left["Objective"] = f"{fit.objective:.6g}"
+    right = {"No. Observations": str(fit.nobs), "Slopes / rows": f"{fit.kappa:.3g}"}
+    if fit.penalty:
+        right["Penalty"] = str(fit.penalty)
+    else:
+        right["Estimated risk"] = f"{fit.risk:.4g}"
+    half = (width - 4) // 2
+    cells = [
+        [f"{key}: {value.rjust(half - len(key) - 2)}" for key, value in side.items()]
+        for side in (left, right)
+    ]
+    return ["    ".join(pair) for pair in zip(*cells, strict=True)]
+
+
+def _coefficient_lines(names: list[Any], each: TTest, alpha: float) -> list[str]:
+    labels = [str(name) for name in names]
+    pad = max(6, *map(len, labels))
+
+    def line(label: str, cells: list[str]) -> str:
+        widths = (12, 11, 9, 7, 8, 12, 12)
+        return label.ljust(pad) + "".join(
+            f" {c:>{w - 1}}" for c, w in zip(cells, widths, strict=False)
+        )
+
+    levels = [f"[{alpha / 2:g}", f"{1 - alpha / 2:g}]"]
+    lines = [line("", ["coef", "std err", "t", "df", "P>|t|", *levels])]
+    numbers = np.column_stack([each.sd, each.tvalue, each.df, each.pvalue, each.conf_int(alpha)])
+    formats = (".4g", ".3g", ".0f", ".3f", ".5g", ".5g")
+    for label, effect, row, note in zip(labels, each.effect, numbers, each.notes, strict=True):
+        cells = ["   no interval: see below"] if note else list(map(format, row, formats))
+        lines.append(line(label, [f"{effect:.5g}", *cells]))
+    return lines
+
+
+def _remarks(fit: "Fit") -> list[str]:
+    remarks = [_choice_remark(fit)] if fit.candidates else []
+    by_reason = defaultdict(list)
+    for name, note in fit.notes.items():
+        by_reason[note].append(name)
+    remarks += [f"No interval for {_some(names)}: {note}." for note, names in by_reason.items()]
+    if fit.penalty:
+        return remarks
+    flags = fit.outliers
+    flagged = flags.index[flags] if hasattr(flags, "index") else np.flatnonzero(flags)
+    if len(flagged):
+        remarks.append(f"Outlying rows, by their leave-one-out residuals: {_some(flagged)}.")
+    return [*remarks, "The intervals assume independent errors that do not depend on the columns."]
+
+
+def _choice_remark(fit: "Fit") -> str:
+    risks = fit.candidates
+    if len(risks) == 1:
+        return "The loss was chosen from the data: least squares fits exactly."
+    tried = ", ".join(f"{describe(loss)} {risk:.3g}" for loss, risk in risks.items())
+    if fit.loss == L2():
+        gain = "No other loss gains clearly over least squares."
+    else:
+        gain = f"Its estimated risk is {fit.gain:.1%} below that of least squares."
+    return f"{describe(fit.loss)} was chosen from the data. {gain} Estimated risks: {tried}."
+
+
+def _some(items: Any) -> str:
+    listed = ", ".join(str(item) for item in items[:_LISTED])
+    return listed if len(items) <= _LISTED else f"{listed} and {len(items) - _LISTED} more"
