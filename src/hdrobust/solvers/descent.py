@@ -10,7 +10,7 @@ from collections import deque
 import numpy as np
 
 from hdrobust.arrays import Array
-from hdrobust.solvers.linalg import norm
+from hdrobust.solvers.linalg import EPS, norm
 from hdrobust.solvers.newton import Inverse, invert_hessian, line_search
 from hdrobust.solvers.problem import Problem, typical_size
 from hdrobust.solvers.solution import Iterate
@@ -28,26 +28,25 @@ def descend(problem: Problem, start: Array, tilt: Array | None = None) -> Iterat
     patience = 3 + int(n * q * min(n, q) / (70 * n * q + 8e6))
     inverse = _first_inverse(problem)
     pairs: deque[tuple[Array, Array, float]] = deque(maxlen=_MEMORY)
-    errors, hessians, gain, step_size = [point.error()], 0, 1.0, math.inf
+    sizes, hessians, gain, step_size = [point.size], 0, 1.0, math.inf
     for iteration in range(_MAX_STEPS):
-        error = errors[-1]
+        error = point.error
         settled = error <= _ROUNDING or (error <= TOLERANCE and step_size <= 30 * TOLERANCE)
         if settled and point.exact:
             return point.iterate(iteration, error)
-        if settled or error < 3e-6 * point.peak_error:
+        if settled or point.size < 3e-6 * point.peak_size:
             point.renew()
-            errors[-1] = point.error()
             continue
         if not math.isfinite(error):
             break
-        if _is_slow(errors, patience):
+        if _is_slow(sizes, error, patience):
             hessians += 1
             if hessians > _MAX_HESSIANS:
                 break
             curvature = problem.weigh(point.curvature(0.3**hessians))
             inverse = invert_hessian(problem.single, curvature, problem.ridge)
             pairs.clear()
-            errors, gain = [error], 1.0
+            sizes, gain = [point.size], 1.0
         direction = _quasi_newton(point.pull, inverse, pairs, gain)
         before = point.pull
         step = point.advance(direction)
@@ -59,7 +58,7 @@ def descend(problem: Problem, start: Array, tilt: Array | None = None) -> Iterat
         else:
             pairs.clear()
         step_size = norm(step * point.lengths) / (norm(point.coef * point.lengths) or 1.0)
-        errors.append(point.error())
+        sizes.append(point.size)
     point.renew()
     return point.iterate(iteration, math.inf)
 
@@ -71,12 +70,12 @@ def _first_inverse(problem: Problem) -> Inverse:
     return lambda vector: vector / diagonal
 
 
-def _is_slow(errors: list[float], patience: int) -> bool:
-    """Whether, at the recent rate, the steps still to go cost more than a new Hessian."""
-    if len(errors) <= 3 + patience // 4:
+def _is_slow(sizes: list[float], error: float, patience: int) -> bool:
+    """Whether, at the gradient's recent rate, the steps still to go cost more than a Hessian."""
+    if len(sizes) <= 3 + patience // 4:
         return False
-    rate = math.log(errors[-1] / errors[-4]) / 3
-    return rate >= 0 or math.log(TOLERANCE / errors[-1]) / rate > patience + 8
+    needed = math.log(max(error / TOLERANCE, 10.0))
+    return sizes[-1] >= sizes[-4] * math.exp(-3 * needed / (patience + 8))
 
 
 def _quasi_newton(pull: Array, inverse: Inverse, pairs: deque, gain: float) -> Array:
@@ -100,6 +99,8 @@ class _Point:
         self.coef = start
         self.moved = self.base_resid = np.zeros_like(start)
         self.base_size = math.inf
+        self.may_be_exact = problem.ridge is None and tilt is None
+        self.rounding = 4 * EPS * norm(problem.y)
         self.renew()
 
     def renew(self) -> None:
@@ -114,6 +115,8 @@ class _Point:
             self.resid = problem.y - problem.A @ self.coef if size else problem.y
         else:
             self.resid = self.base_resid - problem.A @ self.moved
+        if self.may_be_exact and norm(self.resid) <= self.rounding:
+            self.resid = np.zeros_like(self.resid)
         self.base_resid, self.base_size, self.moved = self.resid, size, np.zeros_like(self.coef)
         self.psi = problem.loss.psi(self.resid)
         self.force = problem.weigh(self.psi)
@@ -122,14 +125,14 @@ class _Point:
             self.pull -= problem.ridge * self.coef
         if self.tilt is not None:
             self.pull -= self.tilt
-        self.exact, self.peak_error = True, 0.0
+        self.exact, self.peak_size = True, 0.0
+        self._measure()
 
-    def error(self) -> float:
-        """The gradient, relative to the lengths of the columns and the scores that form it."""
-        size = norm(self.pull / self.lengths)
-        error = size and size / (norm(self.force) or size)
-        self.peak_error = max(self.peak_error, error)
-        return error
+    def _measure(self) -> None:
+        """Size the gradient, absolutely and relative to the scores that form it."""
+        self.size = norm(self.pull / self.lengths)
+        self.peak_size = max(self.peak_size, self.size)
+        self.error = self.size and self.size / (norm(self.force) or self.size)
 
     def curvature(self, floor: float) -> Array:
         """psi', held between multiples of psi(r) / r so that it is finite and seldom zero."""
@@ -163,6 +166,7 @@ class _Point:
         if problem.ridge is not None:
             self.pull -= problem.ridge * step
         self.exact = False
+        self._measure()
         return step
 
     def iterate(self, iterations: int, error: float) -> Iterate:

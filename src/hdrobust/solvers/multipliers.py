@@ -17,7 +17,8 @@ from hdrobust.solvers.problem import Problem, typical_size
 from hdrobust.solvers.solution import Iterate
 
 TOLERANCE = 1e-11
-_MAX_ROUNDS, _MAX_NEWTON_STEPS = 100, 60
+_FASTEST_FALL = 0.02  # of the scores' scale in a round; they vanish when the fit is exact
+_MAX_STEPS, _MAX_ROUND_STEPS = 3000, 150
 
 
 class _Split(NamedTuple):
@@ -33,17 +34,20 @@ def minimise(problem: Problem, start: Array) -> Iterate:
     """A certified minimiser, from any start."""
     state = _Lagrangian(problem, start)
     smoothing, error = 1.0, np.inf
-    for _ in range(_MAX_ROUNDS):
+    while state.steps < _MAX_STEPS:
         state.begin_round(smoothing)
-        for _ in range(_MAX_NEWTON_STEPS):
+        first, converged = state.steps, False
+        while not converged and state.steps < first + _MAX_ROUND_STEPS:
             guess, converged = state.newton_step()
-            if converged:
-                break
         answer = state.certify(guess)
         error = answer.error
-        if error <= TOLERANCE:
+        if error <= TOLERANCE and not state.refresh():
             return answer
-        smoothing = max(smoothing / 5, 1e-9) if converged else smoothing
+        if not np.isfinite(error):
+            break
+        # A narrower envelope needs fewer rounds, and more Newton steps in each.
+        factor = 3.0 if not converged else 0.2 if state.steps - first < 15 else 0.6
+        smoothing = min(max(smoothing * factor, 1e-9), 1.0)
     raise ConvergenceError(
         f"the fit's optimality conditions hold only to {error:.1e}: check that the loss is convex, "
         "and that the weights and the penalty are not of wildly different sizes"
@@ -62,20 +66,25 @@ class _Lagrangian:
         self.coef, self.resid = start, problem.y - problem.A @ start
         self.reach = norm(start * self.lengths)
         self.split = _Split(self.resid, problem.loss.psi(self.resid), start, zeros)
-        self.damping = 1.0
+        self.damping, self.psi_size = 1.0, 0.0
+
+    def refresh(self) -> bool:
+        """Recompute the residuals if they carry the rounding of much larger coefficients."""
+        stale = self.reach > 10 * max(norm(self.coef * self.lengths), self.y_size)
+        if stale:
+            self.resid, self.reach = self.problem.y - self.problem.A @ self.coef, 0.0
+        return stale
 
     def begin_round(self, smoothing: float) -> None:
         """Take the last scores as multipliers, and set the envelope's width from their size."""
-        problem, size = self.problem, norm(self.coef * self.lengths)
-        if self.reach > 10 * size:
-            self.resid, self.reach = problem.y - problem.A @ self.coef, size
-        self.reach = max(self.reach, size)
+        problem = self.problem
+        self.refresh()
         self.psi, self.push = self.split.psi, self.split.push
         sizes = np.abs(self.resid)
         cap = max(self.y_size, typical_size(self.resid))
         self.r_size = max(float(np.minimum(sizes, cap).mean()), 1e-4 * self.y_size)
-        scores = np.abs(self.psi[sizes <= 10 * cap])
-        self.psi_size = float(scores.mean()) or _slope_at(problem.loss, self.r_size)
+        psi_size = max(float(np.abs(self.psi).mean()), self.psi_size * _FASTEST_FALL)
+        self.psi_size = psi_size or _slope_at(problem.loss, self.r_size)
         self.natural_t = self.r_size / self.psi_size
         self.t = smoothing * self.natural_t
         self.lasso_t = self.t / problem.squares
@@ -109,6 +118,7 @@ class _Lagrangian:
 
         length = line_search(slope, initial, 0.05) if initial < 0 else 0.0
         self.coef, self.resid = self.coef + length * direction, self.resid - length * fitted
+        self.reach = max(self.reach, norm(self.coef * self.lengths))
         self.damping = min(max(self.damping * (0.1 if length > 0.5 else 3.0), 1e-14), 1.0)
         # The round is over once the scores are nearer their limit than they are to the multipliers.
         left = self._distance(self.split, forecast.psi, forecast.push)

@@ -30,6 +30,12 @@ class Problem:
     def weigh(self, values: Array) -> Array:
         return values if self.weights is None else self.weights * values
 
+    def value(self, coef: Array) -> float:
+        total = self.weigh(self.loss.rho(self.y - self.A @ coef)).sum()
+        if self.ridge is not None:
+            total += self.ridge @ coef**2 / 2
+        return total if self.lasso is None else total + self.lasso @ np.abs(coef)
+
 
 def typical_size(values: Array) -> float:
     """About the median size of the values that are not zero, or zero if all are."""

@@ -119,7 +119,7 @@ def _solve_convex(problem: Problem, start: Array) -> Iterate:
     quick = descend(problem, start)
     if quick.error <= TOLERANCE:
         return quick
-    sure = minimise(problem, quick.coef if np.isfinite(quick.psi).all() else start)
+    sure = minimise(problem, min(start, quick.coef, key=problem.value))
     return sure._replace(iterations=quick.iterations + sure.iterations)
 
 
