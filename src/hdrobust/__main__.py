@@ -1,0 +1,5 @@
+import sys
+
+from hdrobust.cli import main
+
+sys.exit(main())

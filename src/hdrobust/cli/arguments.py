@@ -1,0 +1,137 @@
+"""The options of every subcommand. Nothing heavy is imported here, so `--help` is instant."""
+
+import math
+from argparse import ArgumentParser, ArgumentTypeError, RawDescriptionHelpFormatter
+from pathlib import Path
+from typing import Any, NoReturn
+
+from hdrobust import __version__
+
+LOSSES = "l2, l1, 'huber(1.345)', 'quantile(0.9)' or 'power(1.5)'"
+FIT_EXAMPLES = """examples:
+  hdrobust fit data.csv --response y
+  hdrobust fit data.xlsx --response y --exclude id --loss l1 --csv coefficients.csv
+  hdrobust fit data.csv --formula 'log(y) ~ dose * C(site)' --plot diagnostics.pdf"""
+RISK_EXAMPLES = """A law is any continuous one of scipy.stats: norm, 't(3)' or 'laplace(scale=2)';
+'mixture([0.9, 0.1], [0, 0], [1, 3])', with weights, means and standard deviations;
+or '[0.5, 1.5]', a list of equally likely values.
+
+examples:
+  hdrobust risk --errors laplace --loss l2 l1 optimal --plot risk.pdf
+  hdrobust risk --errors 't(3)' --p 50 --n 200      which loss?
+  hdrobust risk --errors 't(3)' --p 50 --se 0.1     which loss, and how many rows?"""
+
+
+class Parser(ArgumentParser):
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(formatter_class=RawDescriptionHelpFormatter, **settings)
+
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"hdrobust: error: {message} (see {self.prog} --help)\n")
+
+
+def build_parser() -> Parser:
+    parser = Parser(prog="hdrobust", description="Robust regression when p/n is not small.")
+    parser.add_argument("--version", action="version", version=f"hdrobust {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True)
+
+    def command(name: str, purpose: str, examples: str | None = None) -> ArgumentParser:
+        return commands.add_parser(name, help=purpose, description=purpose, epilog=examples)
+
+    _add_fit(command("fit", "fit a table, with intervals that hold at large p/n", FIT_EXAMPLES))
+    _add_risk(command("risk", "compare losses in theory, or plan a sample size", RISK_EXAMPLES))
+    init = command("init", "write an editable copy of the pipeline that builds the paper")
+    init.add_argument("folder", type=Path, metavar="DIR", help="no file in it is overwritten")
+    return parser
+
+
+def _add_fit(parser: ArgumentParser) -> None:
+    parser.add_argument("file", type=Path, metavar="FILE", help="a CSV, TSV or xlsx table")
+    model = parser.add_argument_group("the model")
+    add = model.add_mutually_exclusive_group(required=True).add_argument
+    add("--response", metavar="NAME", help="the column to explain by the others")
+    add("--formula", help="such as 'log(y) ~ a * C(b)' or 'y ~ . - id'")
+    add = model.add_argument
+    names: dict[str, Any] = {"nargs": "+", "action": "extend", "default": [], "metavar": "NAME"}
+    add("--predictors", **names, help="use only these columns")
+    add("--exclude", **names, help="leave out these columns")
+    add("--categorical", **names, help="treat these columns as categories, even if numeric")
+    add("--weights", metavar="NAME", help="the column of weights")
+    add("--loss", help=f"{LOSSES} (default: chosen from the data)")
+    _add_estimator(add)
+
+    add = parser.add_argument_group("reading the file").add_argument
+    add("--drop-missing", action="store_true", help="drop rows with missing or infinite values")
+    add("--sheet", metavar="NAME", help="the sheet (default: the first that holds a table)")
+    add("--header", type=_count, metavar="LINE", help="the line of the column names, from 1")
+    add("--separator", type=_separator, metavar="CHAR", help="one character, or 'tab'")
+    add("--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark, . or ,")
+    add("--encoding", default="utf-8-sig", metavar="NAME", help="such as cp1252 (default: UTF-8)")
+
+    add = parser.add_argument_group("results").add_argument
+    add("--level", type=_level, default=0.95, help="of the intervals (default: 0.95)")
+    add("--test", action="append", default=[], metavar="CONTRAST", help="such as 'a - b = 0'")
+    add("--predict", type=Path, metavar="FILE", help="predict the rows of this table")
+    _add_outputs(add, "the coefficients", "the diagnostic plots")
+    add("--residuals", type=Path, metavar="FILE", help="write residuals and outlier flags as CSV")
+    add("--predictions", type=Path, metavar="FILE", help="write the result of --predict as CSV")
+
+
+def _add_risk(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("the model").add_argument
+    add("--errors", default="norm", metavar="LAW", help="the law of the errors (default: norm)")
+    about = f"any of {LOSSES}, and optimal (default: l2, l1 and three Huber thresholds)"
+    add("--loss", nargs="+", action="extend", help=about)
+    add("--radii", metavar="LAW", help="the law of the rows' radii, for an elliptical design")
+    add("--weights", metavar="LAW", help="the law of the weights")
+    add("--signal", metavar="LAW", help="with a penalty, the law of sqrt(p) times a true slope")
+    _add_estimator(add)
+
+    question = parser.add_argument_group("the question (default: the risk over a range of p/n)")
+    question.add_argument("--p", type=_count, help="the number of slopes, for --n, --se or --r2")
+    add = question.add_mutually_exclusive_group().add_argument
+    add("--kappa", type=_positive, nargs="+", action="extend", help="values of p/n")
+    add("--n", type=_count, help="compare the losses at this number of rows")
+    add("--se", type=_positive, help="find the n that gives each slope this standard error")
+    add("--r2", type=_positive, help="find the n that gives this risk")
+    _add_outputs(parser.add_argument_group("results").add_argument, "the table", "the risk curves")
+
+
+def _add_estimator(add: Any) -> None:
+    add("--penalty", help="'ridge(0.5)' or 'lasso(0.8)'")
+    add("--no-intercept", dest="intercept", action="store_false", help="fit no intercept")
+
+
+def _add_outputs(add: Any, table: str, plot: str) -> None:
+    add("--csv", type=Path, metavar="FILE", help=f"write {table} as CSV")
+    add("--json", type=Path, metavar="FILE", help="write the results as JSON")
+    add("--plot", type=Path, metavar="FILE", help=f"write {plot} as PDF, PNG or SVG")
+
+
+def _positive(text: str) -> float:
+    try:
+        if 0 < float(text) < math.inf:
+            return float(text)
+    except ValueError:
+        pass
+    raise ArgumentTypeError(f"{text!r} is not a positive number")
+
+
+def _count(text: str) -> int:
+    if not _positive(text).is_integer():
+        raise ArgumentTypeError(f"{text!r} is not a whole number")
+    return int(float(text))
+
+
+def _level(text: str) -> float:
+    if not 0.5 <= _positive(text) < 1:
+        raise ArgumentTypeError(f"give a level from 0.5 to below 1, such as 0.95, not {text}")
+    return float(text)
+
+
+def _separator(text: str) -> str:
+    if text in ("tab", r"\t"):
+        return "\t"
+    if len(text) != 1:
+        raise ArgumentTypeError(f"{text!r} is not one character, or 'tab'")
+    return text

@@ -1,0 +1,119 @@
+"""From the options of `hdrobust fit` and a table to the arguments of `hdrobust.fit`."""
+
+from argparse import Namespace
+from dataclasses import dataclass
+
+import pandas as pd
+
+from hdrobust.cli.columns import to_frame
+from hdrobust.cli.table import Table, list_places
+
+
+@dataclass(frozen=True)
+class Model:
+    """`data` has the complete rows of the columns in use, indexed by their lines in the file."""
+
+    data: pd.DataFrame
+    predictors: list[str]
+    response: str | None
+    weights: str | None
+    intercept: bool
+    dropped: list[int]
+
+    def design(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """The predictors as numbers. No formula is written, so no name is ever evaluated."""
+        columns = {}
+        has_baseline = self.intercept
+        for name in self.predictors:
+            if _is_categorical(rows[name]):
+                for level in self.data[name].cat.categories[int(has_baseline) :]:
+                    label = f"{name}[T.{level}]" if has_baseline else f"{name}[{level}]"
+                    columns[label] = (rows[name] == level).to_numpy(dtype=float)
+                has_baseline = True
+            else:
+                columns[name] = rows[name].to_numpy()
+        return pd.DataFrame(columns, index=rows.index)
+
+    def new_rows(self, table: Table) -> pd.DataFrame:
+        """The predictors of another table, typed as the data's are."""
+        names = self.predictors
+        categorical = [name for name in names if _is_categorical(self.data[name])]
+        rows = to_frame(table, names, categorical)
+        _require_complete(table, rows, "a prediction needs every value")
+        for name in names:
+            if name in categorical:
+                unseen, fault = ~rows[name].isin(self.data[name].cat.categories), "was not fitted"
+            else:
+                unseen, fault = pd.Series([_is_categorical(rows[name])]), "is not a number"
+            if unseen.any():
+                row = int(unseen.argmax())
+                raise ValueError(f"{table.where(row, name)}: {rows[name].iloc[row]!r} {fault}")
+        return rows
+
+
+def build_model(table: Table, options: Namespace) -> Model:
+    weights = table.find(options.weights) if options.weights else None
+    response = table.find(options.response) if options.response is not None else None
+    set_aside = {weights, response, *map(table.find, options.exclude)}
+    chosen = list(dict.fromkeys(map(table.find, options.predictors)))
+    for name in set_aside.intersection(chosen):
+        raise ValueError(f"{name!r} cannot be a predictor: it is excluded, or has another part")
+    predictors = chosen or [name for name in table.columns if name not in set_aside]
+    categorical = set(map(table.find, options.categorical))
+    if response is None:
+        from hdrobust.cli.formula import read_formula
+
+        left, right = read_formula(options.formula, predictors)
+        used = [use.column for use in left + right]
+        predictors = list(dict.fromkeys(use.column for use in right))
+        if left and all(use.column in predictors for use in left):
+            raise ValueError(f"the response {left[0].column!r} is on both sides of the formula")
+        categorical |= {use.column for use in right if use.as_categories}
+    else:
+        used = [response, *predictors]
+    if not predictors and response is not None:
+        raise ValueError("no column is left to serve as a predictor")
+
+    # In the file's order, so that a dot in a formula lists the columns as the file does.
+    place = {name: index for index, name in enumerate(table.columns)}
+    names = dict.fromkeys([*used, *filter(None, [weights])])
+    data = to_frame(table, sorted(names, key=lambda name: place[table.find(name)]), categorical)
+    for name in filter(None, [response, weights]):
+        if _is_categorical(data[name]):
+            raise ValueError(f"the column {name!r} must hold numbers, not categories")
+    if not options.drop_missing:
+        _require_complete(table, data, "correct it, or drop such rows with --drop-missing")
+    if weights and (data[weights] < 0).any():
+        raise ValueError(
+            f"{table.where((data[weights] < 0).argmax(), weights)} is a negative weight"
+        )
+    incomplete = data.isna().any(axis=1)
+    if incomplete.all():
+        raise ValueError(f"every row lacks a value; {data.isna().sum().idxmax()!r} lacks the most")
+    dropped = data.index[incomplete].tolist()
+    if options.drop_missing:
+        where = f": {list_places(table.grid, dropped)}" if dropped else ""
+        count = f"{len(dropped)} of {len(data)} rows"
+        table.notes.append(f"dropped {count} for missing or infinite values{where}")
+    data = data[~incomplete].copy()
+    for name in data.select_dtypes("category"):
+        data[name] = data[name].cat.remove_unused_categories()
+        if data[name].nunique() == 1 and options.intercept:
+            table.notes.append(f"the column {name!r} has one category, so it gets no coefficient")
+    return Model(data, predictors, response, weights, options.intercept, dropped)
+
+
+def _require_complete(table: Table, data: pd.DataFrame, fix: str) -> None:
+    missing = data.isna()
+    rows = missing.any(axis=1)
+    if rows.any():
+        row = int(rows.argmax())
+        name = missing.iloc[row].idxmax()
+        cell = table.columns[table.find(name)][row]
+        more = f" ({rows.sum()} rows are incomplete)" if rows.sum() > 1 else ""
+        found = f"holds {cell!r}" if cell else "is empty"
+        raise ValueError(f"{table.where(row, name)} {found}{more}: {fix}")
+
+
+def _is_categorical(column: pd.Series) -> bool:
+    return isinstance(column.dtype, pd.CategoricalDtype)
