@@ -1,19 +1,25 @@
 """What a user's loss leaves out: its derivatives, its kinks and its prox, found from rho."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from hdrobust.arrays import Array
 from hdrobust.errors import ConvergenceError
-from hdrobust.piecewise import Piecewise, bisect_panels, misfit, sample_points
+from hdrobust.piecewise import (
+    EPS,
+    MAX_PANELS,
+    Function,
+    Panels,
+    Piecewise,
+    refine,
+    rounding,
+    sample_points,
+)
 
-Function = Callable[[Array], Array]
-EPS = float(np.finfo(float).eps)
 # No round number is an edge or a midpoint, so that a kink at one falls inside a panel and is seen.
 _OCTAVES = 0.7390851332151607 * 2.0 ** np.arange(200)
-_MAX_PANELS = 20_000
 
 
 @dataclass(frozen=True)
@@ -28,66 +34,68 @@ def tabulate(rho: Function, known_kinks: Sequence[float] = ()) -> Tabulation:
     with np.errstate(all="ignore"):
         edges = np.concatenate([-_OCTAVES[::-1], [0.0], _OCTAVES])
         edges = edges[np.abs(rho(edges)) < 1e250]
-        if np.sum(edges < 0) < 1 or np.sum(edges > 0) < 1 or 0 not in edges:
+        if not (0 in edges and edges[0] < 0 < edges[-1]):
             raise ValueError("the loss must be finite for every residual")
-        _require_convex(rho, np.unique(sample_points(edges[:-1], edges[1:])))
+        _require_convex(rho, edges)
         edges = np.union1d(edges, known_kinks)
-        kinks = np.union1d([0.0, *known_kinks], _find_kinks(_resolve(rho, edges)))
-        edges = _resolve(rho, np.union1d(edges, kinks))
-        points = sample_points(edges[:-1], edges[1:])
-        values = rho(points)
-        _require_convex(rho, np.unique(points))
-        psi = Piecewise.through(edges, values, _rounding(points, values) / 16).derivative()
+        kinks = np.union1d([0.0, *known_kinks], _find_kinks(rho, _resolve(rho, edges).edges))
+        edges, values, error = _resolve(rho, np.union1d(edges, kinks))
+        _require_convex(rho, edges)
+        noise = np.maximum(rounding(sample_points(edges[:-1], edges[1:]), values) / 16, error / 2)
+        psi = Piecewise.through(edges, values, noise).derivative()
     if not psi(edges[0]) < 0 < psi(edges[-1]):
         raise ValueError("the loss must grow without bound on both sides, or no fit exists")
     return Tabulation(psi, psi.derivative(), tuple(kinks.tolist()))
 
 
-def _rounding(points: Array, values: Array) -> Array:
-    """The error that rounding the points and the values leaves in each panel."""
-    slope = np.ptp(values, axis=0) / np.ptp(points, axis=0)
-    return 8 * EPS * (np.abs(values).max(axis=0) + slope * np.abs(points).max(axis=0))
+def _resolve(rho: Function, edges: Array) -> Panels:
+    def wanted(points: Array, values: Array) -> Array:
+        return np.where(np.ptp(points, axis=0) > 1e-40, rounding(points, values), np.inf)
 
-
-def _resolve(rho: Function, edges: Array) -> Array:
-    def is_rough(left: Array, right: Array) -> np.ndarray:
-        points = sample_points(left, right)
-        values = rho(points)
-        error = misfit(values)
-        rough = error > _rounding(points, values)
-        # A kink spoils one half of a panel; cancellation, as in sqrt(1 + x²) - 1, spoils both.
-        sibling = np.roll(error, len(error) // 2)
-        small = error < 1e-13 * np.maximum(np.abs(values).max(axis=0), 1 + np.abs(left))
-        halves = np.array_equal(right[: len(left) // 2], left[len(left) // 2 :])
-        noisy = halves & small & (sibling > error / 30) & np.roll(rough, len(error) // 2)
-        return rough & ~noisy & (right - left > 1e-40)
-
-    edges = bisect_panels(edges, is_rough, _MAX_PANELS)
-    if len(edges) > _MAX_PANELS:
+    panels = refine(rho, edges, wanted, lambda points, values: _noise(values).max(axis=0))
+    if len(panels.edges) > MAX_PANELS:
         raise ValueError("the loss is too rough or too noisy to differentiate: check rho")
-    return edges
+    return panels
 
 
-def _find_kinks(edges: Array) -> list[float]:
-    """The points at which the panels crowd, each as the shortest decimal that fits."""
+def _noise(values: Array) -> Array:
+    """The most that is put down to cancellation in a formula such as sqrt(1 + x²) - 1."""
+    return 1e-10 * (1 + np.abs(values))
+
+
+def _find_kinks(rho: Function, edges: Array) -> list[float]:
+    """The points at which the panels crowd."""
     width = np.diff(edges)
     crowded = np.flatnonzero(width < 1e-3 * np.abs(edges[1:]))
     kinks: list[float] = []
     for panel in crowded[np.argsort(width[crowded])]:
-        centre, reach = (edges[panel] + edges[panel + 1]) / 2, width[panel]
-        if all(abs(centre - kink) > 100 * reach for kink in kinks):
-            decimals = (float(f"{centre:.{digits}e}") for digits in range(17))
-            kinks.append(next(x for x in decimals if abs(x - centre) <= 1.5 * reach))
+        centre = (edges[panel] + edges[panel + 1]) / 2
+        if all(abs(centre - kink) > 100 * width[panel] for kink in kinks):
+            kinks.append(_locate(rho, centre, 1.5 * width[panel]))
     return kinks
 
 
-def _require_convex(rho: Function, x: Array) -> None:
+def _locate(rho: Function, centre: float, reach: float) -> float:
+    """The shortest decimal that can be the kink which lies within `reach` of `centre`."""
+    if reach < 1e-8 * abs(centre):  # So sharp a kink is a corner: intersect its two tangents.
+        x = centre + np.array([-1e3, -1, 1, 1e3]) * reach
+        values = rho(x)
+        left, across, right = np.diff(values) / np.diff(x)
+        if left < across < right:
+            centre = x[1] + (x[2] - x[1]) * (right - across) / (right - left)
+            reach = 2 * EPS * (abs(centre) + abs(values[1]) / (right - left))
+    decimals = (float(f"{centre:.{digits}e}") for digits in range(17))
+    return next(x for x in decimals if abs(x - centre) <= reach)
+
+
+def _require_convex(rho: Function, edges: Array) -> None:
+    x = np.unique(sample_points(edges[:-1], edges[1:])[1:])
     values = rho(x)
     if not np.isfinite(values).all():
         raise ValueError(f"the loss is not finite at {x[~np.isfinite(values)][0]:.6g}")
     share = (x[1:-1] - x[:-2]) / (x[2:] - x[:-2])
     excess = values[1:-1] - (values[:-2] + share * (values[2:] - values[:-2]))
-    bulges = excess > 1e-12 * (np.abs(values[:-2]) + np.abs(values[2:])) + 1e-14
+    bulges = excess > _noise(np.abs(values[:-2]) + np.abs(values[2:]))
     if bulges.any():
         where = min(x[1:-1][bulges], key=abs)
         raise ValueError(f"the loss must be convex, but it bends downwards near {where:.4g}")

@@ -1,0 +1,7 @@
+"""The limit of a fit as p and n grow together: one system, its special cases, the optimal loss."""
+
+from hdrobust.theory.compare import BestHuber, best_huber, crossover
+from hdrobust.theory.limit import Limit, risk
+from hdrobust.theory.optimal import OptimalLoss, optimal_loss
+
+__all__ = ["BestHuber", "Limit", "OptimalLoss", "best_huber", "crossover", "optimal_loss", "risk"]

@@ -1,0 +1,130 @@
+"""The means of d', d² and d for any convex loss.
+
+The points (z, d) = (y + t psi(y), t psi(y)) trace a curve as y runs over the line. Near a feature
+of the loss, the integrals follow that curve in y. Elsewhere d is smooth on the scale of the blur,
+and a Gauss-Hermite rule does.
+"""
+
+import numpy as np
+
+from hdrobust.arrays import Array
+from hdrobust.losses import Loss
+from hdrobust.piecewise import EPS, refine, rounding
+from hdrobust.theory.measures import Measure
+from hdrobust.theory.quadrature import PANEL_SDS, REACH, Cells, gauss_hermite, on_panels, overlay
+
+_NEIGHBOURS = np.arange(-REACH, REACH + 1)
+
+
+class Curve:
+    """Knots (y, psi) between which psi is smooth, or else the curve is as good as straight."""
+
+    def __init__(self, loss: Loss, unit: float) -> None:
+        self.loss = loss
+        kinks = np.array(loss.kinks or [loss.minimiser], dtype=float)
+        reach = unit * 4.0 ** np.arange(70)
+        with np.errstate(all="ignore"):
+            edges = np.unique([*kinks, *(kinks.min() - reach), *(kinks.max() + reach)])
+            while (tame := np.abs(loss.psi(edges)) < 1e100).sum() < len(edges):
+                inner = np.linspace(*edges[np.flatnonzero(tame)[[0, -1]]] * 4, 65)
+                edges = np.union1d(edges[tame], inner[np.abs(loss.psi(inner)) < 1e100])
+
+        def too_narrow(left: Array, right: Array) -> np.ndarray:
+            return right - left < 1e-13 * np.maximum(unit, np.abs(left))
+
+        def wanted(y: Array, psi: Array) -> Array:
+            allowed = 1e-9 * np.abs(psi).max(axis=0) + rounding(y, psi)
+            return np.where(too_narrow(y[0], y[-1]), np.inf, allowed)
+
+        size = np.abs(loss.psi(loss.minimiser + np.array([-unit, unit]))).max()
+        y = refine(loss.psi, edges, wanted, lambda y, psi: 1e-9 * size).edges
+        psi = loss.psi(y)
+        for at, left, right in loss.corners:
+            i = y.searchsorted(at)
+            psi[i] = right
+            y, psi = np.insert(y, i, at), np.insert(psi, i, left)
+        self.y, self.psi = y, np.maximum.accumulate(psi)
+        self.is_kink, self.straight = np.isin(y, kinks), too_narrow(y[:-1], y[1:])
+
+    def moments(self, errors: Measure, cells: Cells, t: Array, order: int) -> Array:
+        means = np.zeros((3, len(t)))
+        for sd, part in errors.parts:
+            blurred = cells._replace(blur=np.hypot(cells.blur, sd * cells.scale))
+            for i, step in enumerate(t):
+                means[:, i] += self._cell(part, blurred.take(slice(i, i + 1)), step, order)
+        return means
+
+    def _cell(self, errors: Measure, cell: Cells, t: float, order: int) -> Array:
+        blur, knots = cell.blur[0], self.y + t * self.psi
+        width, spacing = PANEL_SDS * blur, np.diff(knots)
+        sharp = self.is_kink.copy()
+        for end in (sharp[:-1], sharp[1:]):
+            end |= spacing < 4 * width
+        near = _with_neighbours(np.floor(knots[sharp] / width))
+        kinks = knots[self.is_kink]
+        extent = np.abs(kinks - cell.shift).max() + 4 * cell.scale[0] * (
+            errors.spread + abs(errors.median)
+        )
+        away = (REACH + 1) * width * 2.0 ** np.arange(1, max(np.log2(extent / width), 1))
+        graded = (kinks[:, None] + np.concatenate([-away, away])).ravel()
+        breaks = np.concatenate([near * width, (near + 1) * width, knots[~sharp], graded])
+        nodes = errors.nodes(cell, np.unique(np.append(breaks, [-np.inf, np.inf]))[None], order)
+        mean, mass = nodes.mean.ravel(), nodes.weight.ravel()
+
+        lattice = np.floor(mean / width)
+        is_near = near.take(near.searchsorted(lattice), mode="clip") == lattice
+        total = np.zeros(3)
+        if is_near.any():
+            used = _with_neighbours(np.unique(lattice[is_near]))
+            z, d, dz, dd = self._trace(used * width, (used + 1) * width, knots, t, order)
+            kernel = np.subtract.outer(z / blur, mean[is_near] / blur)
+            kernel *= -0.5 * kernel
+            density = np.exp(kernel, out=kernel) @ mass[is_near] / (blur * np.sqrt(2 * np.pi))
+            total += np.array([dd, d * d * dz, d * dz]) @ density
+        mean, mass = mean[~is_near], mass[~is_near]
+        segment = knots[1:-1].searchsorted(mean)
+        room = np.minimum(spacing[segment], np.abs(mean - kinks[:, None]).min(axis=0))
+        for chosen, count in ((room > 300 * blur, 4), (room <= 300 * blur, order)):
+            if chosen.any():
+                x, weight = gauss_hermite(count)
+                slope, d = self._shrink(mean[chosen] + blur * x, knots, t)
+                total += (np.array([slope, d * d, d]) * weight).sum(axis=1) @ mass[chosen]
+        return total
+
+    def _line(self, z: Array, segment: np.ndarray, knots: Array, t: float) -> tuple[Array, Array]:
+        """d' and d on straight segments."""
+        rise = t * (self.psi[segment + 1] - self.psi[segment])
+        slope = rise / np.maximum(rise + (self.y[segment + 1] - self.y[segment]), 1e-300)
+        return slope, t * self.psi[segment] + slope * (z - knots[segment])
+
+    def _trace(self, left: Array, right: Array, knots: Array, t: float, order: int) -> Array:
+        """The nodes z and d along the curve over these intervals, and the weights dz and dd."""
+        left, right, _, segment = overlay(left, right, knots)
+        straight = self.straight[segment]
+        z, dz = on_panels(left[straight], right[straight], order)
+        slope, d = self._line(z, segment[straight], knots, t)
+        lines = np.array([z, d, dz, slope * dz])
+
+        ends, bounds = np.array([left, right])[:, ~straight], segment[~straight] + [[0], [1]]
+        y, cut = self.y[bounds], ends != knots[bounds]
+        y[cut] = self.loss.prox(ends[cut], t)
+        y, dy = on_panels(*np.clip(y, *self.y[bounds]), order)
+        d, dd = t * self.loss.psi(y), t * self.loss.psi_deriv(y) * dy
+        return np.concatenate([lines, [y + d, d, dy + dd, dd]], axis=2).reshape(4, -1)
+
+    def _shrink(self, z: Array, knots: Array, t: float) -> tuple[Array, Array]:
+        """d' and d at z."""
+        y = self.loss.prox(z, t)
+        with np.errstate(all="ignore"):
+            slope = 1 / (1 + 1 / (t * self.loss.psi_deriv(y)))
+            # z - y cancels when t is small, and t psi(y) is wrong at a corner: each mends the other.
+            slack = 8 * EPS * np.abs(z)
+            d = np.clip(t * self.loss.psi(y), z - y - slack, z - y + slack)
+        segment = knots[1:-1].searchsorted(z)
+        straight = self.straight[segment]
+        slope[straight], d[straight] = self._line(z[straight], segment[straight], knots, t)
+        return slope, d
+
+
+def _with_neighbours(lattice: Array) -> Array:
+    return np.unique(np.unique(lattice)[:, None] + _NEIGHBOURS)

@@ -1,0 +1,72 @@
+"""The means of d', d² and d, where d = z - prox_t(z) is what the loss takes off z."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from hdrobust.arrays import Array
+from hdrobust.losses import L2, Huber, Loss, PiecewiseLinear, Power
+from hdrobust.theory.curve import Curve
+from hdrobust.theory.density import Powers
+from hdrobust.theory.gaussian import split
+from hdrobust.theory.measures import Measure
+from hdrobust.theory.quadrature import Cells, breaks_around
+
+# From the errors, the cells, their steps t and a quadrature order, to three rows of means.
+Moments = Callable[[Measure, Cells, Array, int], Array]
+
+
+def moments_of(loss: Loss, unit: float) -> Moments:
+    """How to integrate this loss. `unit` is the size of a typical residual."""
+    if type(loss) is L2 or loss == Power(2):
+        return _linear
+    if type(loss) is Huber:
+        return partial(_huber, loss.k)
+    if isinstance(loss, PiecewiseLinear):
+        return partial(_cornered, *loss.slopes)
+    return Curve(loss, unit).moments
+
+
+def growth(loss: Loss) -> Powers:
+    """The powers of |z| that d² grows like, to the left and to the right."""
+    with np.errstate(all="ignore"):
+        near, far = np.abs(loss.psi(np.array([[-1e40, 1e40], [-1e50, 1e50]])))
+        # Since |d| ≤ |z| far out, no loss needs more than a variance.
+        left, right = 2 * np.clip(np.nan_to_num(np.log10(far / near) / 10, nan=1.0), 0, 1)
+        exploded = far > 1e100
+    return 2.0 if exploded[0] else float(left), 2.0 if exploded[1] else float(right)
+
+
+def in_batches(function: Callable[[slice], Array], count: int, law: Measure) -> Array:
+    """Join the results for slices of the cells that are small enough to stay in the cache."""
+    size = max(20_000 // law.size, 1)
+    return np.concatenate([function(slice(i, i + size)) for i in range(0, count, size)], axis=-1)
+
+
+def _linear(errors: Measure, cells: Cells, t: Array, order: int) -> Array:
+    mean, variance = errors.mean_and_variance
+    centre, slope = cells.scale * mean + cells.shift, t / (1 + t)
+    square = centre**2 + cells.scale**2 * variance + cells.blur**2
+    return np.array([slope, slope**2 * square, slope * centre])
+
+
+def _huber(k: float, errors: Measure, cells: Cells, t: Array, order: int) -> Array:
+    slope = t / (1 + t)
+    return _clipped(errors, cells, -k * (1 + t), k * (1 + t), order) * [slope, slope**2, slope]
+
+
+def _cornered(
+    left: float, right: float, errors: Measure, cells: Cells, t: Array, order: int
+) -> Array:
+    return _clipped(errors, cells, left * t, right * t, order)
+
+
+def _clipped(errors: Measure, cells: Cells, lows: Array, highs: Array, order: int) -> Array:
+    """The means for d = clip(z, low, high)."""
+    breaks = breaks_around(np.column_stack([lows, highs]), cells.blur)
+    nodes = errors.nodes(cells, breaks, order)
+    low, high = lows[nodes.owner], highs[nodes.owner]
+    below, inside, above, first, second = map(nodes.total, split(nodes.mean, nodes.sd, low, high))
+    square = second + lows**2 * below + highs**2 * above
+    return np.array([inside, square, first + lows * below + highs * above])

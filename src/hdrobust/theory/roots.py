@@ -1,0 +1,124 @@
+"""Root finding: Newton's method for many systems at once, and bracketing where it fails."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from hdrobust.arrays import Array
+
+_DIFFERENCE = 1e-6
+_SETTLED = 1e-6
+
+
+class Problem(NamedTuple):
+    """`equations(which, x)` evaluates the systems numbered `which` at the rows of x."""
+
+    equations: Callable[[np.ndarray, Array], Array]
+    units: Callable[[Array], tuple[Array, Array]]
+    low: Array  # bounds on the unknowns, one row a system
+    high: Array
+
+
+def newton(
+    problem: Problem, which: np.ndarray, x: Array, inverse: Array, first: int = 0
+) -> np.ndarray:
+    """Solve for the unknowns from `first` on, in place. Returns which systems converged.
+
+    `inverse` holds inverse Jacobians to start from, or NaN, and is left with the last ones.
+    """
+    count = len(x)
+    converged, active = np.zeros(count, bool), np.arange(count)
+    trial, step = x.copy(), np.zeros_like(x)
+    best, radius = np.full(count, np.inf), np.full(count, 2.0)
+    for _ in range(40):
+        values = problem.equations(which[active], trial[active])[:, first:]
+        norm = np.sqrt((values**2).sum(axis=1))
+        better = norm < best[active]
+        moved, values, norm = active[better], values[better], norm[better]
+        refused = active[~better]
+        if len(moved):
+            x[moved] = trial[moved]
+            smooth, _ = problem.units(x[moved])
+            guess = (inverse[moved] @ values[..., None])[..., 0] / smooth[:, first:]
+            stale = ~((np.abs(guess).max(axis=1) < 3e-4) & (norm < 0.02 * best[moved]))
+            if stale.any():
+                index = moved[stale]
+                inverse[index] = _invert_jacobian(
+                    problem, which[index], x[index], values[stale], first
+                )
+            step[moved, first:] = -(inverse[moved] @ values[..., None])[..., 0]
+            converged[moved] = np.abs(step[moved] / smooth).max(axis=1) < _SETTLED
+            radius[moved] *= np.where(np.isfinite(best[moved]), 2, 1)
+            best[moved] = norm
+        length = np.abs(step / problem.units(x)[1]).max(axis=1)
+        radius[refused] = np.minimum(radius[refused], length[refused]) / 4
+        trial = x + step * np.minimum(1, radius / np.maximum(length, 1e-300))[:, None]
+        trial = np.clip(trial, problem.low[which], problem.high[which])
+        hopeful = np.isfinite(length) & (radius > 1e-3 * np.minimum(length, 10))
+        active = active[(hopeful & ~converged)[active]]
+        if not len(active):
+            break
+    x[converged] += step[converged]
+    return converged
+
+
+def _invert_jacobian(
+    problem: Problem, which: np.ndarray, x: Array, values: Array, first: int
+) -> Array:
+    size = x.shape[1] - first
+    delta = np.maximum(_DIFFERENCE * problem.units(x)[0], 1e-13 * np.abs(x))
+    shifted = x[:, None] + delta[:, None] * np.eye(x.shape[1])[first:]
+    moved = problem.equations(np.repeat(which, size), shifted.reshape(-1, x.shape[1]))
+    change = (moved[:, first:].reshape(-1, size, size) - values[:, None]).transpose(0, 2, 1)
+    singular = ~(np.abs(np.linalg.det(change / _DIFFERENCE)) > 1e-14)
+    change[singular] = np.eye(size)
+    inverse = np.linalg.inv(change) * delta[:, first:, None]
+    inverse[singular] = np.nan
+    return inverse
+
+
+def bracket(problem: Problem, system: int, x: Array, first: int = 0) -> None:
+    """Solve one system in place, by a search in each unknown around searches in the later ones.
+
+    An unknown stops at its bound if its equation has no root inside.
+    """
+    which, point, size = np.array([system]), x[None], len(x) - first - 1
+
+    def equation(value: float) -> float:
+        x[first] = value
+        if size:
+            trial = point.copy()
+            if newton(problem, which, trial, np.full((1, size, size), np.nan), first + 1)[0]:
+                x[:] = trial[0]
+            else:
+                bracket(problem, system, x, first + 1)
+        return float(problem.equations(which, point)[0, first])
+
+    unit = problem.units(point)[0][0, first]
+    low, high = problem.low[system, first], problem.high[system, first]
+    equation(increasing_root(equation, x[first], unit, low, high))
+
+
+def increasing_root(
+    function: Callable[[float], float], start: float, unit: float, low: float, high: float
+) -> float:
+    """The root of an increasing function, or the bound at which the search for it ended."""
+    from scipy.optimize import brentq
+
+    known: dict[float, float] = {}
+
+    def remembered(x: float) -> float:
+        if x not in known:
+            known[x] = function(x)
+        return known[x]
+
+    here = min(max(start, low), high)
+    step = -unit if remembered(here) > 0 else unit
+    while (there := min(max(here + step, low), high)) != here or abs(step) < 1e-10 * abs(here):
+        if remembered(here) * remembered(there) <= 0:
+            return float(
+                brentq(remembered, here, there, xtol=1e-12 * unit, maxiter=300, disp=False)
+            )
+        here, step = there, 2 * step
+    return here

@@ -1,0 +1,118 @@
+"""Solve the system on finer and finer quadratures, until two of them agree."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from hdrobust.arrays import Array
+from hdrobust.errors import ConvergenceError
+from hdrobust.piecewise import EPS
+from hdrobust.theory.roots import Problem, bracket, newton
+from hdrobust.theory.system import ORDERS, System
+
+TOLERANCE = 1e-8
+MAX_POINTS = 100_000
+
+
+class Solution(NamedTuple):
+    r2: Array
+    c: Array
+    offset: Array
+    error: Array
+
+
+def solve(system: System, kappa: Array, tolerance: float = TOLERANCE) -> Solution:
+    _require_solvable(system, kappa)
+    if system.diverges:
+        return Solution(kappa + np.inf, kappa + np.nan, kappa + np.nan, 0 * kappa)
+    x = system.start(kappa)
+    span = np.array([150.0, 250.0, 1e40 * system.spread])[: system.unknowns]
+    low, high = x - span, x + span
+    low[:, 0] = np.minimum(np.log(system.floor), x[:, 0] - 10)
+    inverse = np.full((*x.shape, system.unknowns), np.nan)
+    error, trend = np.full(len(kappa), np.inf), np.full(len(kappa), np.nan)
+    todo = np.arange(len(kappa))
+    for level in range(len(ORDERS)):
+        problem = _problem(system, kappa, level, low, high)
+        before, was_zero = x[todo], ~np.isnan(trend[todo])
+        found, inverses = before.copy(), inverse[todo]
+        with np.errstate(all="ignore"):
+            converged = newton(problem, todo, found, inverses)
+            trend[todo] = np.nan
+            for i in np.flatnonzero(~converged):
+                found[i], inverses[i] = before[i], np.nan
+                trend[todo[i]] = _search(problem, todo[i], found[i])
+                if np.isnan(trend[todo[i]]):
+                    one = slice(i, i + 1)
+                    if not newton(problem, todo[one], found[one], inverses[one])[0]:
+                        raise ConvergenceError(_no_solution(system, kappa[todo[i]]))
+        x[todo], inverse[todo] = found, inverses
+        if level == 0:
+            continue
+        # The errors of r², c and mu: the last change, and what rounding and the laws may hide.
+        weight = np.array([2.0, 1.0, 1.0])[: system.unknowns] / system.units(found)[1]
+        change = (np.abs(found - before) * weight).max(axis=1)
+        noise = 4 * EPS / system.slack(kappa[todo]) + system.law_error
+        hidden = (np.abs(inverses).sum(axis=2) * weight).max(axis=1) * noise
+        is_zero = ~np.isnan(trend[todo])
+        error[todo] = np.where(is_zero, np.where(was_zero, 0.0, np.inf), change + hidden)
+        todo = todo[np.where(is_zero, ~was_zero, change > np.maximum(tolerance / 10, hidden))]
+        if not len(todo):
+            break
+    if not (error <= tolerance).all():
+        worst = np.argmax(error)
+        raise ConvergenceError(
+            f"the risk at kappa = {kappa[worst]:.10g} is known only to a relative error of "
+            f"{error[worst]:.1g}; pass a `tolerance` above that to accept it"
+        )
+    r2, c = np.where(np.isnan(trend), np.exp(2 * x[:, 0]), 0.0), np.exp(x[:, 1])
+    c[trend < -0.01], c[trend > 0.01] = 0.0, np.inf
+    return Solution(r2, c, x[:, 2:].sum(axis=1), error)
+
+
+def _problem(system: System, kappa: Array, level: int, low: Array, high: Array) -> Problem:
+    rows = system.design.rows(level, float(np.min([system.slack(kappa), kappa, 0 * kappa + 1])))
+
+    def equations(which: np.ndarray, x: Array) -> Array:
+        size = max(200_000 // len(rows.probability), 1)
+        batches = (slice(i, i + size) for i in range(0, len(x), size))
+        return np.concatenate(
+            [system.equations(rows, ORDERS[level], kappa[which[i]], x[i]) for i in batches]
+        )
+
+    return Problem(equations, system.units, low, high)
+
+
+def _search(problem: Problem, point: int, x: Array) -> float:
+    """Solve by bracketing, in place. If r is zero, returns the change in log c as r falls by a
+    factor of e, and otherwise NaN."""
+    for _ in range(8):
+        bracket(problem, point, x)
+        if x[0] > problem.low[point, 0]:
+            return np.nan
+        # Under exact recovery the equations no longer depend on the size of r.
+        lower = x - np.eye(len(x))[0]
+        bracket(problem, point, lower, first=1)
+        here, there = problem.equations(np.array([point, point]), np.array([x, lower]))
+        if abs(here[0] - there[0]) < 0.01 * here[0] or here[0] > 18:
+            return lower[1] - x[1] if np.abs(here[1:]).max() < 1e-3 else np.nan
+        problem.low[point, 0] -= 5
+    return np.nan
+
+
+def _require_solvable(system: System, kappa: Array) -> None:
+    if not 0 < len(kappa) <= MAX_POINTS:
+        raise ValueError(f"give between 1 and {MAX_POINTS:,} values of kappa, not {len(kappa):,}")
+    if not (valid := np.isfinite(kappa) & (kappa > 0)).all():
+        raise ValueError(f"kappa = p/n must be positive and finite, not {kappa[~valid][0]}")
+    most = system.design.informative
+    if not system.shrinkage and kappa.max() >= most:
+        bound = "1" if most == 1 else f"{most:.6g}, the share of rows with a radius and a weight"
+        raise ValueError(f"without a penalty, kappa = p/n must be below {bound}, not {kappa.max()}")
+
+
+def _no_solution(system: System, kappa: float) -> str:
+    message = f"found no solution of the system at kappa = {kappa:.10g}"
+    if not system.loss.psi(system.loss.minimiser + system.spread * np.array([-1e-6, 1e-6])).all():
+        message += ": the loss is flat at its minimum, so the estimate may not be unique"
+    return message

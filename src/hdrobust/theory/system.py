@@ -1,0 +1,133 @@
+"""The one system of equations, for every loss, law, design and penalty.
+
+With z = eps - mu + lambda r Z, t = c lambda² w and d = z - prox_t(z), put nu = E d' and
+m = E d²/lambda². Without a penalty, nu = kappa and m = kappa r². An intercept adds
+E d/lambda² = 0. The unknowns are log r, log c, and the distance of mu from `origin`.
+"""
+
+from copy import copy
+
+import numpy as np
+
+from hdrobust.arrays import Array
+from hdrobust.laws import JointLaw, Law
+from hdrobust.losses import Loss
+from hdrobust.penalties import Penalty
+from hdrobust.theory.moments import growth, in_batches, moments_of
+from hdrobust.theory.quadrature import Cells
+from hdrobust.theory.reading import read_law
+from hdrobust.theory.rows import Design, Rows
+from hdrobust.theory.shrinkage import Shrinkage
+
+ORDERS = (8, 12, 15, 18, 22, 26, 30)  # of the quadrature, at each level of refinement
+_TINY = 1e-300
+
+
+class System:
+    def __init__(
+        self,
+        loss: Loss,
+        errors: Law,
+        intercept: bool = False,
+        radii: Law = None,
+        weights: Law = None,
+        penalty: Penalty | None = None,
+        signal: Law = None,
+        scales: Law = None,
+        joint: JointLaw | None = None,
+    ) -> None:
+        if not isinstance(loss, Loss):
+            raise ValueError(f"the loss must be a Loss, such as Huber(1.345), not {loss!r}")
+        powers = growth(loss)
+        self.errors = law = read_law(errors, "errors", powers)
+        self.design = design = Design(radii, weights, scales, joint, max(powers))
+        self.shrinkage = None if penalty is None else Shrinkage(penalty, signal)
+        self.unknowns = 3 if intercept else 2
+
+        centre = design.scale * (law.loc + law.scale * law.median) - loss.minimiser
+        self.origin = centre if intercept else 0.0
+        width = design.scale * law.scale * law.spread
+        self.spread = float(np.hypot(width, centre - self.origin)) or 1.0
+        self.loss, self._moments = loss, moments_of(loss, self.spread)
+
+        measures = [law, self.shrinkage.signal] if self.shrinkage else [law]
+        self.diverges = design.diverges or any(measure.diverges for measure in measures)
+        self.law_error = design.error + sum(measure.error for measure in measures)
+        self.has_atoms = len(law.atoms) > 0 or design.noiseless_rows
+        # An r this far below every feature of the errors may be zero.
+        finest = design.scale * law.scale * law.finest or self.spread
+        self.floor = (1e-9 if self.has_atoms else 1e-40) * finest / design.radius
+
+    def with_loss(self, loss: Loss) -> "System":
+        """The same model under a loss that grows no faster, without reading the laws again."""
+        system = copy(self)
+        system.loss, system._moments = loss, moments_of(loss, self.spread)
+        return system
+
+    def slack(self, kappa: Array) -> Array:
+        """The share of the informative observations that the fit leaves free, roughly."""
+        return np.maximum(
+            np.abs(1 - kappa / self.design.informative), 1e-3 if self.shrinkage else 0
+        )
+
+    def start(self, kappa: Array) -> Array:
+        """A first guess, from least squares with the loss's mean curvature."""
+        share = kappa / self.design.informative
+        if self.shrinkage:
+            share = share / (1 + share)
+        odds = share / (1 - share)
+        r = self.spread * np.sqrt(odds) / self.design.radius
+        reach = self.spread * np.sqrt(1 + share)
+        with np.errstate(all="ignore"):
+            for _ in range(60):
+                right, left = self.loss.psi(self.loss.minimiser + np.array([reach, -reach]))
+                if (right > left).all():
+                    break
+                reach = 2 * reach
+        curvature = np.minimum((right - left) / (2 * reach), 1e100)
+        c = odds / (curvature * self.design.radius**2 * self.design.weight)
+        if self.shrinkage:
+            r = np.hypot(r, self.shrinkage.size) / 2
+        return np.column_stack([np.log(r), np.log(c), 0 * r])[:, : self.unknowns]
+
+    def units(self, x: Array) -> tuple[Array, Array]:
+        """For each unknown, the distance over which the equations are smooth, and a long step."""
+        smooth, long = np.ones_like(x), np.ones_like(x)
+        smooth[:, 2:] = self.design.radius * np.exp(x[:, :1])
+        long[:, 2:] = smooth[:, 2:] + self.spread
+        return smooth, long
+
+    def cells(self, rows: Rows, r: Array, c: Array, offset: Array) -> tuple[Cells, Array, Array]:
+        """The variable z and the step t for every point and row, and the radii of the rows."""
+        # Zeros are replaced by values that give the same limits without dividing by zero.
+        radius = np.maximum(rows.radius, 1e-13 * self.design.radius)
+        scale = np.maximum(rows.scale, 1e-80 * self.design.scale) * self.errors.scale
+        shift = (rows.scale * self.errors.loc - self.origin) - offset[:, None]
+        cells = Cells(np.tile(scale, len(r)), shift.ravel(), np.outer(r, radius).ravel())
+        return cells, np.outer(c, radius**2 * rows.weight).ravel(), radius
+
+    def equations(self, rows: Rows, order: int, kappa: Array, x: Array) -> Array:
+        """One row for each point. Equation i increases with unknown i, and is nearly linear."""
+        rows = Rows(*(column[rows.weight > 0] for column in rows))
+        r, c, offset = np.exp(x[:, 0]), np.exp(x[:, 1]), x[:, 2:].sum(axis=1)
+        cells, t, radius = self.cells(rows, r, c, offset)
+        slope, square, mean = in_batches(
+            lambda i: self._moments(self.errors, cells.take(i), t[i], order), len(t), self.errors
+        ).reshape(3, len(x), -1)
+        nu = np.maximum(slope @ rows.probability, _TINY)
+        m = np.maximum(square @ (rows.probability / radius**2), _TINY)
+        if self.shrinkage:
+            step = np.minimum(self.shrinkage.alpha * c / nu, 1e100)
+            active, risk = self.shrinkage.means(
+                np.minimum(np.sqrt(kappa * m) / nu, 1e90), step, order
+            )
+            size = np.log(r * r / np.maximum(risk, _TINY))
+            freedom = np.log(nu / (kappa * np.maximum(active, 1e-60)))
+        else:
+            # m = nu r² and nu = kappa, rearranged so that least squares makes them linear.
+            most = self.design.informative
+            left_over = np.maximum(most - nu, 1e-16)
+            size = -np.log(np.maximum((most * m / (nu * r * r) - nu) / left_over, 1e-8))
+            freedom = np.log(nu / left_over * (most - kappa) / kappa)
+        balance = -mean @ (rows.probability / radius**2) * self.design.radius / np.sqrt(m)
+        return np.column_stack([size, freedom, np.arcsinh(balance)])[:, : self.unknowns]
