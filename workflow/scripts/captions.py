@@ -1,0 +1,67 @@
+"""Declare each figure to LaTeX: its title, what was simulated, and the script that drew it."""
+
+import json
+import re
+import sys
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from workflow.scripts import latex
+from workflow.scripts.labels import name
+from workflow.scripts.tables import read_table, where
+
+SETTINGS = ("entries", "radii", "weights", "scales", "signal", "penalty", "correlation")
+
+
+def simulated(rows: pd.DataFrame) -> str:
+    """A sentence on the cells behind a figure, and another if any fit failed."""
+    cells = rows.drop_duplicates(["case", "errors", "loss", "engine", "n", "p"])
+    errors = latex.listing([name(law) for law in dict.fromkeys(cells.errors)])
+    parts = [latex.text(f"Errors: {errors}")]
+    for setting in SETTINGS:
+        if values := [name(str(value)) for value in dict.fromkeys(cells[setting]) if value]:
+            parts.append(latex.text(f"{setting}: {latex.listing(values)}".replace("_", " ")))
+    parts.append("$n$ = " + latex.listing([latex.count(n) for n in sorted(set(cells.n))]))
+    if cells.kappa.round(2).nunique() == 1:
+        parts.append(rf"$\kappa$ = {cells.kappa.iloc[0]:.3g}")
+    counts = dict.fromkeys(latex.count(x) for x in (cells.replicates.min(), cells.replicates.max()))
+    parts.append(" to ".join(counts) + " replicates a cell.")
+    failed = cells.failed.sum()
+    failures = rf" \textbf{{{latex.count(failed)} replicates failed}}, and are not in the means."
+    return "; ".join(parts) + (failures if failed else "")
+
+
+def declaration(label: str, figure: dict[str, Any]) -> str:
+    settings = ""
+    if figure["experiment"]:
+        only = {key: value for key, value in figure["only"].items() if key != "kappa"}
+        settings = simulated(
+            where(read_table(f"results/tables/{figure['experiment']}/summary.csv.gz"), **only)
+        )
+    script = f"workflow/scripts/figures/{figure['kind']}.py"
+    title = latex.text(figure["title"])
+    fields = [
+        label,
+        title if title.endswith((".", "?", "!")) else title + ".",
+        f"{latex.text(figure['caption'])} {settings}",
+        script,
+    ]
+    return r"\declarefigure" + "".join(f"{{{field}}}" for field in fields)
+
+
+def main(spec: str, output: str, *sources: str) -> None:
+    figures = json.loads(spec)
+    text = "".join(
+        re.sub(r"(?<!\\)%.*", "", Path(path).read_text(encoding="utf-8")) for path in sources
+    )
+    placed = set(re.findall(r"\\place(?:wide)?figure\{(\w+)\}", text))
+    lines = [declaration(label, figure) for label, figure in figures.items()]
+    others = "".join(rf"\placefigure{{{label}}}{{}}" for label in figures if label not in placed)
+    lines.append(rf"\def\otherfigures{{{others}}}")
+    Path(output).write_text("\n".join(lines) + "\n", encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

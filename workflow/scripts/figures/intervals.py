@@ -1,0 +1,53 @@
+"""The coverage of 95% intervals, and their width over the width that the theory calls for."""
+
+import numpy as np
+from scipy.special import ndtri
+
+from hdrobust.simulation.intervals import ALPHA
+from workflow.scripts.figures import canvas
+from workflow.scripts.figures.canvas import Drawn, Source
+from workflow.scripts.tables import MODEL, where
+
+
+def draw(source: Source) -> Drawn:
+    table = source.table("summary", quantity=["coverage", "width"]).drop(columns="predicted")
+    # One yardstick serves all methods: the ideal interval of the experiment's first estimator.
+    r2 = source.table("theory", quantity="r2").drop_duplicates([*MODEL, "kappa"])
+    table = table.merge(r2[[*MODEL, "kappa", "predicted"]], how="left")
+    ideal = 2 * ndtri(1 - ALPHA / 2) * np.sqrt(table.pop("predicted") / table.p)
+    unit = ideal.where(table.quantity == "width", 1.0)
+    table = table.assign(
+        mean=table["mean"] / unit, se=table.se / unit, label=table.model + ", " + table.method
+    )
+    table = table[table.failed < table.replicates]
+
+    looks = canvas.looks(table.label)
+    figure, (left, right) = canvas.panels(2, height=2.9)
+    for ax, quantity in ((left, "coverage"), (right, "width")):
+        for index, (label, cells) in enumerate(
+            canvas.groups(where(table, quantity=quantity), "label")
+        ):
+            x = cells.kappa + 0.003 * (index - (len(looks) - 1) / 2)
+            canvas.points(
+                ax, x, cells["mean"], cells.se, looks[label], linestyle="-", linewidth=0.7
+            )
+        ax.set(xlabel=canvas.KAPPA)
+    # This scale opens up the range near 95%, and still shows a collapse.
+    left.set_yscale("function", functions=(_stretch, _unstretch))
+    ticks = [0, 0.2, 0.5, 0.7, 0.8, 0.9, 0.95, 0.98, 1]
+    left.set_yticks(ticks, [f"{100 * tick:g}" for tick in ticks])
+    left.set(ylabel="coverage (%)", ylim=(max(-0.03, left.get_ylim()[0]), 1.002))
+    canvas.reference(left, 1 - ALPHA)
+    canvas.reference(right, 1)
+    right.set(ylabel="width over the ideal width")
+    right.set_ylim(0, min(3.0, right.get_ylim()[1]))
+    canvas.legend(figure, looks)
+    return figure, canvas.plotted(table)
+
+
+def _stretch(coverage: np.ndarray) -> np.ndarray:
+    return -np.log(1.06 - np.minimum(coverage, 1.05))
+
+
+def _unstretch(height: np.ndarray) -> np.ndarray:
+    return 1.06 - np.exp(-height)

@@ -1,0 +1,33 @@
+"""The tables that rules hand on. They are gzipped CSV, whose checksum shows any truncation."""
+
+import zlib
+from dataclasses import fields
+from pathlib import Path
+
+import pandas as pd
+
+from hdrobust.simulation import Method, Model
+
+MODEL = [f.name for f in fields(Model)]
+METHOD = [f.name for f in fields(Method)]
+SERIES = ["case", *MODEL, *METHOD]
+TEXT = [name for name in SERIES if name not in ("correlation", "intercept")]
+
+
+def write_table(table: pd.DataFrame, path: str | Path) -> None:
+    table.to_csv(path, index=False, compression={"method": "gzip", "mtime": 0, "compresslevel": 1})
+
+
+def read_table(path: str | Path) -> pd.DataFrame:
+    try:
+        as_text = dict.fromkeys([*TEXT, "loss_below"], str)
+        return pd.read_csv(path, converters=as_text, float_precision="round_trip")
+    except (EOFError, OSError, ValueError, zlib.error) as error:
+        raise ValueError(f"{path} is damaged ({error}). Delete it and build again.") from None
+
+
+def where(table: pd.DataFrame, **values: object) -> pd.DataFrame:
+    """The rows with these values. A list stands for any of its items."""
+    for column, value in values.items():
+        table = table[table[column].isin(value if isinstance(value, list) else [value])]
+    return table

@@ -1,0 +1,58 @@
+"""Compile a document of paper/ with latexmk or Tectonic, afresh and with no dates in it."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+BUILD = Path("results/latex")
+UNDEFINED = re.compile(r"(?:Reference|Citation) `[^']*'.*undefined")
+
+
+def command(document: str, folder: str) -> list[str]:
+    if shutil.which("latexmk"):
+        flags = ["-pdf", "-interaction=nonstopmode", "-halt-on-error", "-no-shell-escape"]
+        return ["latexmk", *flags, f"-outdir={folder}", f"{document}.tex"]
+    if shutil.which("tectonic"):
+        return [
+            "tectonic",
+            "--keep-logs",
+            "--keep-intermediates",
+            "--outdir",
+            folder,
+            f"{document}.tex",
+        ]
+    sys.exit("The PDFs need latexmk or Tectonic. All else is built by: snakemake without_tex")
+
+
+def main(document: str) -> None:
+    folder = BUILD / document
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(parents=True)
+    environment = os.environ | {
+        "SOURCE_DATE_EPOCH": "0",
+        "FORCE_SOURCE_DATE": "1",
+        "max_print_line": "1000",
+    }
+    run = subprocess.run(
+        command(document, f"../{folder.as_posix()}"),
+        cwd="paper",
+        env=environment,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        errors="replace",
+    )
+    if run.returncode:
+        sys.exit(run.stdout[-3000:])
+    log = (folder / f"{document}.log").read_text(errors="replace")
+    if undefined := UNDEFINED.findall(log):
+        sys.exit("\n".join(undefined))
+    for line in re.findall(r"Overfull.*|Float too large.*", log):
+        print(line)
+    shutil.copyfile(folder / f"{document}.pdf", f"paper/{document}.pdf")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
