@@ -40,13 +40,14 @@ def minimise(problem: Problem, start: Array) -> Iterate:
         while not converged and state.steps < first + _MAX_ROUND_STEPS:
             guess, converged = state.newton_step()
         answer = state.certify(guess)
-        error = answer.error
+        before, error = error, answer.error
         if error <= TOLERANCE and not state.refresh():
             return answer
         if not np.isfinite(error):
             break
         # A narrower envelope needs fewer rounds, and more Newton steps in each.
         factor = 3.0 if not converged else 0.2 if state.steps - first < 15 else 0.6
+        factor = 1.0 if converged and error < before / 100 < 1 else factor
         smoothing = min(max(smoothing * factor, 1e-9), 1.0)
     raise ConvergenceError(
         f"the fit's optimality conditions hold only to {error:.1e}: check that the loss is convex, "
@@ -83,11 +84,15 @@ class _Lagrangian:
         sizes = np.abs(self.resid)
         cap = max(self.y_size, typical_size(self.resid))
         self.r_size = max(float(np.minimum(sizes, cap).mean()), 1e-4 * self.y_size)
-        psi_size = max(float(np.abs(self.psi).mean()), self.psi_size * _FASTEST_FALL)
-        self.psi_size = psi_size or _slope_at(problem.loss, self.r_size)
+        least = self.psi_size * _FASTEST_FALL
+        self.psi_size = float(np.abs(problem.weigh(self.psi)).mean())
+        if self.psi_size <= least:
+            slope = _slope_at(problem.loss, self.r_size)
+            self.psi_size = max(self.psi_size, min(least, slope)) or slope
         self.natural_t = self.r_size / self.psi_size
-        self.t = smoothing * self.natural_t
-        self.lasso_t = self.t / problem.squares
+        self.width = smoothing * self.r_size
+        self.t = problem.weigh(np.full(len(sizes), smoothing * self.natural_t))
+        self.lasso_t = smoothing * self.natural_t / problem.squares
         self.split = self._split(self.coef, self.resid)
 
     def newton_step(self) -> tuple[_Split, bool]:
@@ -100,14 +105,16 @@ class _Lagrangian:
         loose = self.lasso / (np.abs(split.coef) + self.lasso_t * self.lasso + 1e-300)
         stiffness = np.maximum(stiffness, self.damping * loose)
         diagonal = self.ridge + stiffness if self.penalised else None
-        direction = invert_hessian(problem.A, problem.weigh(curvature), diagonal)(pull)
-        fitted = problem.A @ direction
-        forecast = _Split(
-            self.resid - fitted,
-            split.psi - curvature * fitted,
-            self.coef + direction,
-            split.push + stiffness * direction,
-        )
+        inverse = invert_hessian(problem.A, problem.weigh(curvature), diagonal)
+
+        def extrapolate(old: _Split, pull: Array) -> tuple[_Split, Array, Array]:
+            step = inverse(pull)
+            fitted = problem.A @ step
+            psi, push = old.psi - curvature * fitted, old.push + stiffness * step
+            return _Split(old.resid - fitted, psi, old.coef + step, push), step, fitted
+
+        here = _Split(self.resid, split.psi, self.coef, split.push)
+        forecast, direction, fitted = extrapolate(here, pull)
         initial = -float(direction @ pull)
         weighted, bend = problem.weigh(fitted), float(direction @ (self.ridge * direction))
 
@@ -124,7 +131,13 @@ class _Lagrangian:
         left = self._distance(self.split, forecast.psi, forecast.push)
         moved = self._distance(self.split, self.psi, self.push)
         tiny = np.abs(fitted).max() <= 1e-14 * self.r_size
-        return forecast, bool(left <= 0.1 * moved or tiny)
+        outgrown = np.abs(problem.weigh(self.split.psi)).mean() < 1e-3 * self.psi_size
+        over = bool(left <= 0.1 * moved or tiny or outgrown)
+        if over:  # One refinement removes the rounding of the linear solve.
+            forecast = extrapolate(
+                forecast, self._pull(forecast.psi, forecast.coef, forecast.push)
+            )[0]
+        return forecast, over
 
     def certify(self, guess: _Split) -> Iterate:
         """Measure how far y and the design must move for the guess to be an exact minimiser."""
@@ -152,7 +165,7 @@ class _Lagrangian:
 
     def _distance(self, split: _Split, psi: Array, push: Array) -> float:
         change = split.psi - psi
-        rows = norm(change * np.sqrt(self.problem.weigh(np.ones(1))))
+        rows = norm(self.problem.weigh(change))
         return rows + norm((split.push - push) / self.lengths)
 
     def _pull(self, psi: Array, coef: Array, push: Array) -> Array:
@@ -168,7 +181,7 @@ class _Lagrangian:
         return _Split(nearest, psi, (push - held) * self.lasso_t, held)
 
     def _one_sided(self, resid: Array) -> tuple[Array, Array, Array]:
-        width = 2e-13 * (np.abs(resid) + self.t * self.psi_size)
+        width = 2e-13 * (np.abs(resid) + self.width)
         return self.problem.loss.psi(resid - width), self.problem.loss.psi(resid + width), width
 
     def _curvature(self) -> Array:
@@ -178,7 +191,9 @@ class _Lagrangian:
         slope = self.problem.loss.psi_deriv(resid)
         jump = right - left > 1e-7 * (np.abs(right) + np.abs(left))
         slope = np.where(jump, np.maximum(slope, (right - left) / (2 * width)), slope)
-        floor = self.damping * self.psi_size / (np.abs(resid) + self.t * self.psi_size)
+        corners = [corner.at for corner in self.problem.loss.corners] or [0.0]
+        distance = np.abs(resid[:, None] - corners).min(axis=1)
+        floor = self.damping * self.width / self.t / (distance + self.width)
         return np.maximum(1 / (self.t + 1 / slope), floor)
 
 
