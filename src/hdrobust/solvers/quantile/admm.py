@@ -1,61 +1,63 @@
-"""A rough solution by ADMM, at two float32 matrix-vector products a step.
+"""A rough solution by ADMM: one float32 factorisation, then two matrix-vector products a step.
 
-Only the solver's speed depends on its quality.
+The solver's speed depends on the quality of this guess, and its answer does not.
 """
 
-from typing import NamedTuple
-
 import numpy as np
+from scipy.linalg import blas, lapack
 
 from hdrobust.arrays import Array
 from hdrobust.solvers.quantile.compiled import compiled
-from hdrobust.solvers.quantile.conditioning import Single, Sketch, solve_gram
+from hdrobust.solvers.quantile.problem import Guess, Problem, Single
 
-RELAXATION = 1.7
-TUNE = dict(steps=None, c=1.0, relax=1.7)
+MAX_STEPS = 150
 MAX_RESTARTS = 4
+# Float32 is of no use below this reciprocal condition number, or this fall in the residuals.
+SINGLE_LIMIT = 1e-3
 
 
-class Guess(NamedTuple):
-    """An approximate dual solution, and for each row a distance from being fitted exactly.
+class Sketch:
+    """The scaled design in float32, and the upper Cholesky factor of its Gram matrix."""
 
-    The distance is the size of the residual or, where that is zero, minus the dual's room to move.
-    """
+    def __init__(self, design: Single) -> None:
+        gram = blas.ssyrk(1.0, design.T, lower=1)
+        lower, self._failed = lapack.spotrf(gram, lower=1, overwrite_a=1, clean=0)
+        self.design, self.factor = design, lower.T
 
-    dual: Array
-    distance: Array
+    def is_well_conditioned(self) -> bool:
+        """Compare the least singular value, by inverse iteration, with the largest pivot."""
+        if self._failed:
+            return False
+        probe = np.cos(np.arange(len(self.factor), dtype=np.float32) ** 2)
+        limit = (SINGLE_LIMIT * float(self.factor.diagonal().max())) ** -2
+        growth = blas.snrm2(probe)
+        for _ in range(2):
+            probe /= growth
+            _solve_gram(self.factor, probe)
+            growth = blas.snrm2(probe)
+            if not growth < limit:
+                return False
+        return True
 
 
-def guess_solution(
-    A: Array, sketch: Sketch, resid: Array, dual: Array, lower: Array, upper: Array
-) -> Guess:
+def guess_solution(problem: Problem, sketch: Sketch) -> Guess:
+    A, y, lower, upper, row_sizes, column_sizes = problem
     n, p = A.shape
-    rows, columns = sketch.scales
-    steps = TUNE["steps"] or 40
-    dual, bounds = dual * rows, (lower * rows, upper * rows)
-    distance = np.empty(n)
+    # Found by experiment; the time is flat around them. Tall data wants short, careful steps.
+    shape = 2 * p / n
+    step, relaxation, tolerance = shape**0.25, 1 + 0.7 * min(shape, 1) ** 0.15, 0.025 * shape**0.3
+
+    dual, distance = np.zeros(n), np.empty(n)
     for _ in range(MAX_RESTARTS):
-        scaled = resid / rows
-        size = _typical_size(scaled)
-        coef = np.zeros(p)
-        scaled /= size
-        shrinkage = _iterate(
-            sketch.design,
-            sketch.factor.T,
-            scaled,
-            dual,
-            *bounds,
-            coef,
-            distance,
-            steps,
-            TUNE["c"],
-            TUNE["relax"],
-        )
-        # Residuals that end far below where they began are lost in float32 rounding.
-        if not shrinkage < 1e-3:
+        resid, coef = y / row_sizes, np.zeros(p)
+        unit = _typical_size(resid)
+        size = _iterate(
+            sketch.design, sketch.factor, resid, unit, lower, upper, row_sizes,
+            step, relaxation, tolerance, coef, dual, distance,
+        )  # fmt: skip
+        if not size < SINGLE_LIMIT:
             break
-        resid = resid - A @ (coef * size / columns)
-    dual = np.where(distance < 0, dual / rows, np.where(dual > 0, upper, lower))
+        y = y - A @ (coef * unit / column_sizes)
     return Guess(dual, distance)
 
 
@@ -72,50 +74,70 @@ def _iterate(
     design: Single,
     factor: Single,
     resid: Array,
-    dual: Array,
+    unit: float,
     lower: Array,
     upper: Array,
+    row_sizes: Array,
+    relative_step: float,
+    relaxation: float,
+    tolerance: float,
     coef: Array,
+    dual: Array,
     distance: Array,
-    steps: int,
-    c: float,
-    relax: float,
 ) -> float:
-    """Update resid, dual, coef and distance in place; return the final size of the residuals.
+    """Fit resid / unit, writing to coef, dual and distance; return the size of what is left.
 
-    `sparse` is ADMM's second copy of the residuals, which the prox of the loss sets to zero on
-    the rows that it takes to be fitted exactly. The prox's step follows the residuals' size.
+    `sparse` is ADMM's second copy of the residuals, which the loss's prox sets to zero on the rows
+    that it takes to be fitted exactly. The prox's step follows a robust size of the residuals.
     """
     n, p = design.shape
-    sparse = np.empty(n)
-    pull = np.empty(n, np.float32)
-    dual_size = 0.0
+    sparse, pull = np.empty(n), np.empty(n, np.float32)
+    size, dual_size, nonzero_share = 1.0, 0.0, max(n - p, 1) / n
     for i in range(n):
-        dual_size += np.sqrt(-lower[i]) * np.sqrt(upper[i]) / n
-    size = 1.0
-    step = c * size / dual_size
-    for i in range(n):
-        resid[i] = min(max(resid[i], -1e8), 1e8)
-        point = resid[i] + step * dual[i]
-        held = min(max(point, step * lower[i]), step * upper[i])
-        sparse[i], dual[i] = point - held, held / step
-    for _ in range(steps):
+        # The first step is least squares, with wild values clipped.
+        resid[i] = min(max(resid[i] / unit, -1e8), 1e8)
+        sparse[i] = resid[i] - min(max(resid[i], -10.0), 10.0)
+        dual[i] = 0.0
+        dual_size += np.sqrt(-lower[i]) * np.sqrt(upper[i]) * row_sizes[i] / n
+    for _ in range(MAX_STEPS):
+        step = relative_step * size / dual_size
         for i in range(n):
             pull[i] = resid[i] - sparse[i] + step * dual[i]
         move = np.dot(pull, design)
-        solve_gram(factor, move)
+        _solve_gram(factor, move)
         fitted = np.dot(design, move)
         for j in range(p):
             coef[j] += move[j]
-        total, inverse = 0.0, 1 / step
+        total, misfit, inverse, cap = 0.0, 0.0, 1 / step, 2 * size / np.sqrt(nonzero_share)
         for i in range(n):
-            resid[i] -= fitted[i]
-            point = sparse[i] + step * dual[i] + relax * (resid[i] - sparse[i])
-            low, high = step * lower[i], step * upper[i]
+            r = resid[i] = resid[i] - fitted[i]
+            point = sparse[i] + step * dual[i] + relaxation * (r - sparse[i])
+            low, high = step * lower[i] * row_sizes[i], step * upper[i] * row_sizes[i]
             held = min(max(point, low), high)
             sparse[i], dual[i] = point - held, held * inverse
             distance[i] = max(low - point, point - high)
-            total += min(abs(resid[i]), 2 * size)
-        size = max(total / np.sqrt(n * max(n - p, 1)), 1e-6)
-        step = c * size / dual_size
+            misfit += (r - (point - held)) ** 2 + fitted[i] ** 2
+            total += min(abs(r), cap)
+        size = total / n / np.sqrt(nonzero_share)
+        if misfit < n * (tolerance * size) ** 2 or size < SINGLE_LIMIT**2:
+            break
+    for i in range(n):
+        inside = min(max(dual[i] / row_sizes[i], lower[i]), upper[i])
+        dual[i] = inside if distance[i] < 0 else upper[i] if dual[i] > 0 else lower[i]
     return size
+
+
+@compiled
+def _solve_gram(upper: Single, x: Single) -> None:
+    """Overwrite x with (U'U)⁻¹ x."""
+    p = len(x)
+    for j in range(p):
+        x[j] /= upper[j, j]
+        row, rest, known = upper[j, j + 1 :], x[j + 1 :], x[j]
+        for k in range(len(rest)):
+            rest[k] -= known * row[k]
+    for j in range(p - 1, -1, -1):
+        row, rest, total = upper[j, j + 1 :], x[j + 1 :], np.float32(0)
+        for k in range(len(rest)):
+            total += row[k] * rest[k]
+        x[j] = (x[j] - total) / upper[j, j]

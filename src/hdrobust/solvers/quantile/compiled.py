@@ -1,4 +1,7 @@
-"""The compiler settings that the inner loops share."""
+"""The compiler settings that the inner loops share.
+
+A compiled function calls none from another file, since Numba's cache would miss a change to it.
+"""
 
 from numba import njit
 

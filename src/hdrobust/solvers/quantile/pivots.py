@@ -1,24 +1,24 @@
 """Simplex pivots on a dense tableau, with steepest-edge pricing and long steps.
 
-A vertex fits p rows exactly, its basis. A pivot frees the basis row whose dual value is furthest
-out of bounds and follows that edge to the minimum of the objective, past any number of sign
-changes (Barrodale and Roberts, 1973). The row whose residual vanishes there joins the basis.
+A vertex fits p rows exactly, its basis. A pivot frees a basis row whose dual value is out of
+bounds and follows that edge to the minimum of the objective, past any number of sign changes, as
+in the method of Barrodale and Roberts. The row whose residual vanishes there joins the basis.
 
 Ties are broken by giving each zero residual a tiny pseudo-random size. Every pivot then lowers
-the perturbed objective, which is what keeps the method from cycling.
+the perturbed objective, which keeps the method from cycling.
 """
 
 import numpy as np
-from numpy.typing import NDArray
 
 from hdrobust.arrays import Array
 from hdrobust.solvers.quantile.compiled import compiled
-
-Rows = NDArray[np.intp]
+from hdrobust.solvers.quantile.problem import Rows
 
 OPTIMAL, UNBOUNDED, UNFINISHED = range(3)
-# Far below the rounding error of any real residual, and far above underflow.
-NUDGE = 1e-150
+# The size given to a zero residual, relative to the least of the others.
+NUDGE = 1e-40
+# A tableau entry this small beside its line is a rounded zero, and never a pivot.
+NEGLIGIBLE = 1e-13
 
 
 @compiled
@@ -30,83 +30,78 @@ def pivot_to_optimum(
     dual: Array,
     lower: Array,
     upper: Array,
-    lengths: Array,
+    sizes: Array,
     tolerance: float,
-    limit: int,
 ) -> tuple[int, int]:
     """Pivot in place until the basis duals are within bounds; return the status and the count.
 
     tableau[j, i] is the rate at which the residual of row others[i] moves with that of row
-    basis[j]. `resid` belongs to `others`; the remaining vectors are indexed by row number.
+    basis[j]. `resid` belongs to `others`; the vectors after it are indexed by row number.
     """
     p, m = tableau.shape
     times, jumps, crossing = np.empty(m), np.empty(m), np.empty(m, np.intp)
-    change, edge, metric, norms = np.zeros(m), np.zeros(m), np.empty(m), np.empty(p)
+    # `change` holds moves of the others' duals that the basis duals have yet to balance.
+    change, metric, edge, column = np.empty(m), np.empty(m), np.zeros(m), np.zeros(p)
+    nudge = NUDGE
     for i in range(m):
         row = others[i]
-        metric[i] = 1 / lengths[row]
+        if resid[i] != 0:
+            nudge = min(nudge, NUDGE * abs(resid[i]))
         positive = resid[i] > 0 if resid[i] != 0 else 2 * dual[row] > lower[row] + upper[row]
         bound = upper[row] if positive else lower[row]
-        change[i], dual[row] = bound - dual[row], bound
-    freed = entering = -1
+        change[i], dual[row], metric[i] = bound - dual[row], bound, 1 / sizes[row]
+
+    limit = 100 + 20 * p
     for count in range(limit):
-        # One pass finishes the last pivot: the tableau, the basis duals and the edge lengths.
-        best, chosen = 0.0, -1
+        # One pass applies the last pivot to the tableau and the duals, and prices the edges.
+        freed, steepest, length = -1, 0.0, 0.0
         for j in range(p):
-            line, row = tableau[j], basis[j]
-            factor = line[entering] if count and j != freed else 0.0
-            if count and j != freed:
-                line[entering] = 0.0
-            shift = squares = 0.0
+            row, factor, shift, squares = basis[j], column[j], 0.0, 0.0
             for i in range(m):
-                value = line[i] - factor * edge[i]
-                line[i] = value
+                value = tableau[j, i] = tableau[j, i] - factor * edge[i]
                 shift += value * change[i]
                 squares += (value * metric[i]) ** 2
-            dual[row] -= shift
-            norms[j] = np.sqrt(squares + 1 / lengths[row] ** 2)
-            excess = max(
-                dual[row] - upper[row] * (1 + tolerance), lower[row] * (1 + tolerance) - dual[row]
-            )
-            if excess > best * norms[j]:
-                best, chosen = excess / norms[j], j
-        if chosen < 0:
+            psi = dual[row] = dual[row] - shift
+            excess = max(psi - upper[row] * (1 + tolerance), lower[row] * (1 + tolerance) - psi)
+            if excess > 0:
+                norm = np.sqrt(squares + 1 / sizes[row] ** 2)
+                if excess > steepest * norm:
+                    freed, steepest, length = j, excess / norm, norm
+        if freed < 0:
             return OPTIMAL, count
 
-        freed, leaving, line = chosen, basis[chosen], tableau[chosen]
-        sign = 1.0 if dual[leaving] > 0 else -1.0
-        bound = upper[leaving] if sign > 0 else lower[leaving]
-        descent = abs(dual[leaving] - bound) - 0.5 * tolerance * abs(bound)
-        found = 0
+        # Along the edge the objective's slope jumps wherever a residual changes sign.
+        leaving, line, found = basis[freed], tableau[freed], 0
+        sign, bound = (1.0, upper[leaving]) if dual[leaving] > 0 else (-1.0, lower[leaving])
         for i in range(m):
-            row, rate = others[i], sign * line[i]
+            row = others[i]
             side = 1.0 if dual[row] > 0 else -1.0
             if side * resid[i] <= 0:
-                resid[i] = (
-                    side * NUDGE * lengths[row] * (1.5 + 0.5 * np.sin(1.0 * row * (row + count)))
-                )
-            change[i] = 0.0
-            if abs(rate) * metric[i] < 1e-13 * norms[freed]:
-                line[i] = rate = 0.0
+                resid[i] = side * nudge * sizes[row] * (2 + np.sin(1.0 * row * (row + count)))
+            if abs(line[i]) * metric[i] < NEGLIGIBLE * length:
+                line[i] = 0.0
+            rate, change[i] = sign * line[i], 0.0
             crossing[found], times[found] = i, -resid[i] / rate
             jumps[found] = abs(rate) * (upper[row] - lower[row])
             found += side * rate < 0
+        descent = abs(dual[leaving] - bound * (1 + tolerance / 2))
         passed = _line_search(times, jumps, crossing, found, descent)
         if passed == found:
             return UNBOUNDED, count
 
-        entering, step = crossing[passed], sign * times[passed]
         for k in range(passed):
-            i = crossing[k]
-            row = others[i]
+            row = others[crossing[k]]
             flipped = lower[row] if dual[row] > 0 else upper[row]
-            change[i], dual[row] = flipped - dual[row], flipped
+            change[crossing[k]], dual[row] = flipped - dual[row], flipped
+        entering, step = crossing[passed], sign * times[passed]
         inverse = 1 / line[entering]
         for i in range(m):
             resid[i] += step * line[i]
             edge[i] = line[i] = line[i] * inverse
-        edge[entering] = line[entering] = inverse
-        resid[entering], metric[entering] = step, 1 / lengths[leaving]
+        for j in range(p):
+            column[j], tableau[j, entering] = tableau[j, entering], 0.0
+        column[freed], edge[entering], line[entering] = 0.0, inverse, inverse
+        resid[entering], metric[entering] = step, 1 / sizes[leaving]
         change[entering], dual[leaving] = bound - dual[leaving], bound
         basis[freed], others[entering] = others[entering], leaving
     return UNFINISHED, limit
