@@ -17,6 +17,8 @@ INFINITE = {sign + word for sign in ["", "+", "-"] for word in ["inf", "infinity
 TRUTH = {"true": 1.0, "false": 0.0}
 # A date or time, or a number dressed with a currency, a unit or brackets.
 _NEARLY_NUMBER = re.compile(r"\d+([-/.:])\d+\1\d+.*|(?:\W{0,3}|[A-Z]{3} )\d[\d.,\s]*\D{0,6}")
+# Terminal colours, HTML and Markdown that came along with a pasted word.
+_MARKUP = re.compile(r"\x1b\[[\d;]*m|</?[a-zA-Z][^<>]*>|\*\*|`")
 
 
 def to_frame(table: Table, names: Sequence[str], categorical: Collection[str] = ()) -> pd.DataFrame:
@@ -119,7 +121,7 @@ def _check_labels(table: Table, name: str, counts: Counter[str]) -> None:
         )
     usual: dict[str, str] = {}
     for cell, _ in counts.most_common():
-        key = unicodedata.normalize("NFKC", tidy(cell)).casefold().rstrip(".")
+        key = unicodedata.normalize("NFKC", tidy(_MARKUP.sub("", cell))).casefold().rstrip(".")
         if tidy(usual.setdefault(key, cell)) != tidy(cell):
             fix = "correct it, or keep both with --categorical"
             raise _fault(table, name, cell, f"is nearly the category {usual[key]!r}: {fix}")

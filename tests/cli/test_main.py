@@ -1,0 +1,46 @@
+import subprocess
+import sys
+import time
+
+import pytest
+
+from hdrobust.cli import console
+
+
+@pytest.mark.parametrize("arguments", [["--help"], ["fit", "--help"], ["risk", "--help"]])
+def test_help_imports_nothing_heavy(arguments):
+    call = [sys.executable, "-X", "importtime", "-m", "hdrobust", *arguments]
+    result = subprocess.run(call, capture_output=True, text=True, check=True)
+    assert result.stdout.startswith("usage: hdrobust")
+    assert "argparse" in result.stderr
+    assert "numpy" not in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ([], "required"),
+        (["fit", "data.csv"], "--response --formula"),
+        (["fit", "data.csv", "--response", "y", "--level", "95"], "such as 0.95"),
+        (["fit", "data.csv", "--response", "y", "--level", "0.05"], "such as 0.95"),
+        (["risk", "--kappa", "nan"], "not a positive number"),
+        (["risk", "--p", "2.5"], "not a whole number"),
+    ],
+)
+def test_mistyped_commands(refusal, arguments, message):
+    assert message in refusal(*arguments, status=2)
+
+
+def test_only_long_work_shows_progress(capsys, monkeypatch):
+    monkeypatch.setattr(console, "QUIET_SECONDS", 1000)
+    with console.progress("short"):
+        pass
+    assert capsys.readouterr().err == ""
+
+    monkeypatch.setattr(console, "QUIET_SECONDS", 0.01)
+    shown, deadline = "", time.monotonic() + 30
+    with console.progress("long"):
+        while not shown and time.monotonic() < deadline:
+            time.sleep(0.2)
+            shown = capsys.readouterr().err
+    assert shown.startswith("hdrobust: long (")
