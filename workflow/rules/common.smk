@@ -1,8 +1,8 @@
-"""Read the config, plan the jobs, and define what the other rules share."""
+# Read the config, plan the jobs, and define what the other rules share.
 
 import json
-import os
 import platform
+import shlex
 import sys
 from dataclasses import asdict
 from importlib.metadata import version
@@ -14,10 +14,11 @@ from hdrobust.simulation.fingerprint import MODEL_CODE, code_fingerprint, own_fi
 from workflow.scripts import jobs
 from workflow.scripts.experiments import read_config
 
-# With --use-conda, rules run in the environment that environment.yml creates.
-ENVIRONMENT = "hdrobust"
-os.environ["PYTHON"] = sys.executable
+ENVIRONMENT = "../../environment.yml"
 SCRIPTS = "workflow/scripts"
+
+# Scripts run in the interpreter that runs Snakemake, whether or not it is on the PATH.
+shell.prefix(f"set -euo pipefail; PYTHON={shlex.quote(sys.executable)}; ")
 
 try:
     EXPERIMENTS, FIGURES = read_config(config)

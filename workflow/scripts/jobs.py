@@ -5,8 +5,9 @@ from collections import defaultdict
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
-from hdrobust.simulation import Cell, Method
+from hdrobust.simulation import Cell, Method, Model
 from hdrobust.simulation.cells import digest
 from hdrobust.simulation.intervals import RESAMPLES
 from hdrobust.simulation.measures import ROWS_LEFT_OUT
@@ -26,6 +27,12 @@ class Batch:
     start: int
     stop: int
 
+    @classmethod
+    def from_dict(cls, entry: dict[str, Any]) -> "Batch":
+        cell = Cell(Model(**entry["cell"]["model"]), entry["cell"]["n"], entry["cell"]["p"])
+        methods = [Method(**method) for method in entry["methods"]]
+        return cls(cell, methods, entry["start"], entry["stop"])
+
     @property
     def seconds(self) -> float:
         return (self.stop - self.start) * replicate_seconds(self.cell, self.methods)
@@ -39,7 +46,12 @@ class Job:
 
     @property
     def spec(self) -> str:
-        return json.dumps({"seed": self.seed, "batches": [asdict(b) for b in self.batches]})
+        return json.dumps(asdict(self))
+
+    @classmethod
+    def from_spec(cls, spec: str) -> "Job":
+        job = json.loads(spec)
+        return cls(job["experiment"], job["seed"], list(map(Batch.from_dict, job["batches"])))
 
     @cached_property
     def name(self) -> str:

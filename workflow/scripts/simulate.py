@@ -5,24 +5,24 @@ import sys
 import time
 from pathlib import Path
 
-from hdrobust.simulation import Cell, Method, Model
 from hdrobust.simulation.replicates import run_replicates
 from hdrobust.simulation.store import Shelf
+from workflow.scripts.jobs import Job
 from workflow.scripts.series import STORE
 
 
 def main(spec: str, receipt: str) -> None:
-    job = json.loads(spec)
+    job = Job.from_spec(spec)
+    if job.receipt != receipt:
+        sys.exit("The library's code has changed since this build began. Build again.")
     sizes: dict[str, int] = {}
     computed, seconds = 0, 0.0
-    for batch in job["batches"]:
-        cell = Cell(Model(**batch["cell"]["model"]), batch["cell"]["n"], batch["cell"]["p"])
-        indices = range(batch["start"], batch["stop"])
-        methods = [Method(**method) for method in batch["methods"]]
-        shelves = {method: Shelf(STORE, job["seed"], cell, method) for method in methods}
+    for batch in job.batches:
+        indices = range(batch.start, batch.stop)
+        shelves = {method: Shelf(STORE, job.seed, batch.cell, method) for method in batch.methods}
         wanted = {method: shelf.missing(indices) for method, shelf in shelves.items()}
         started = time.process_time()
-        results = run_replicates(cell, wanted, job["seed"])
+        results = run_replicates(batch.cell, wanted, job.seed)
         seconds += time.process_time() - started
         for method, shelf in shelves.items():
             shelf.add(results[method])

@@ -1,0 +1,11 @@
+# The same locked versions for conda users: conda env create -f environment.yml
+name: hdrobust
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.11
+  - pip
+  - pip:
+      - -r requirements.lock
+      - -e .
