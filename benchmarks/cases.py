@@ -47,10 +47,12 @@ class Race:
     mean_at_least: float | None = None
 
 
-def measure(call: Callable[[], Any]) -> Timed:
+def measure(call: Callable[[], Any], at_least: int = 1) -> Timed:
     """The median time of repeated calls. The first warms up, and counts only if it is slow."""
     times: list[float] = []
-    while len(times) < 2 or (sum(times[1:]) < SECONDS_PER_ENTRANT and len(times) <= MAX_CALLS):
+    while len(times) <= at_least or (
+        sum(times[1:]) < SECONDS_PER_ENTRANT and len(times) <= MAX_CALLS
+    ):
         began = time.perf_counter()
         result = call()
         times.append(time.perf_counter() - began)

@@ -1,0 +1,82 @@
+"""L1 and quantile fits against R's quantreg, pyfixest and statsmodels."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+
+import hdrobust as hd
+from benchmarks.cases import Case, Race
+from benchmarks.quantile_peers import quantile_peers
+from benchmarks.smooth_cases import SHAPES, draw
+from hdrobust.arrays import Array
+from hdrobust.solvers.quantile import solve_quantile
+
+HARD_KINDS = ["correlated", "heavy-tailed", "tied", "badly scaled"]
+
+
+def lower_bound(A: Array, y: Array, level: float) -> float:
+    """No fit's objective is below ψ'y if ψ is feasible, which is checked here."""
+    psi = solve_quantile(A, y, level - 1, level).dual
+    balanced = np.all(np.abs(psi @ A) < 1e-12 * np.abs(A).sum(axis=0))
+    if not (balanced and level - 1 <= psi.min() and psi.max() <= level):
+        raise RuntimeError("the dual solution is not feasible")
+    return psi @ y
+
+
+def case(n: int, p: int, level: float, kind: str = "Gaussian") -> Case:
+    X, y = draw(n, p - 1, kind)
+    if kind == "tied":
+        y = np.round(y)
+    A = np.column_stack([np.ones(n), X])
+    loss = hd.L1() if level == 0.5 else hd.Quantile(level)
+    least = lower_bound(A, y, level)
+
+    def error(params: Array) -> float:
+        resid = y - A @ params
+        return abs(np.maximum(level * resid, (level - 1) * resid).sum() / least - 1)
+
+    if not error(hd.fit(X, y, loss).params) < 1e-12:
+        raise RuntimeError(f"the fit at {n} × {p} is not exact")
+    return Case(
+        f"{n} × {p}" + ("" if kind == "Gaussian" else f", {kind}"),
+        lambda: hd.fit(X, y, loss).params,
+        quantile_peers(A, y, level),
+        error,
+        tolerance=1e-7,
+        at_least=2.0 if n >= 500 else 1.0,
+    )
+
+
+def gaussian_cases(level: float, quick: bool) -> Iterator[Case]:
+    for n, p in SHAPES[: 1 if quick else None]:
+        yield case(n, p, level)
+
+
+def hard_cases(quick: bool) -> Iterator[Case]:
+    for n, p in [(600, 5)] if quick else [(500, 250), (2000, 100), (20000, 20)]:
+        for kind in HARD_KINDS[: 1 if quick else None]:
+            yield case(n, p, 0.5, kind)
+
+
+RACES = [
+    Race(
+        "L1 fits",
+        "A Gaussian design whose p columns include the intercept, and double exponential errors. "
+        "The error is the objective's relative excess over a lower bound from duality. It must be "
+        "below 1e-12 for hdrobust, and below 1e-7 for a peer. The peers' fitting routines are "
+        "called directly, at their default tolerances, and R keeps its own time. `pfn` and `pfnb` "
+        "run on tall data, and statsmodels up to p = 100.",
+        partial(gaussian_cases, 0.5),
+        mean_at_least=5.0,
+    ),
+    Race("Quantile 0.9 fits", "As for the L1 fits.", partial(gaussian_cases, 0.9), 5.0),
+    Race(
+        "L1 fits on hard data",
+        "As for the L1 fits. Correlated: neighbouring columns at 0.9. Heavy-tailed: t(3) radii and "
+        "t(2) errors. Tied: a binary design and an integer response. Badly scaled: columns in "
+        "units that differ up to 100 times.",
+        hard_cases,
+        mean_at_least=5.0,
+    ),
+]

@@ -1,0 +1,72 @@
+"""Other people's quantile regression. Each is given its design ready made."""
+
+import subprocess
+import tempfile
+import warnings
+from collections.abc import Callable
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from benchmarks.cases import Timed
+from hdrobust.arrays import Array
+
+R_SCRIPT = Path(__file__).with_name("quantreg.R")
+# The simplex method `br` can cycle on ties, so it runs last and under a time limit.
+R_SECONDS = 15
+
+
+def quantile_peers(A: Array, y: Array, level: float) -> dict[str, Callable[[], Any]]:
+    n, p = A.shape
+    methods = ["fn", "pfn", "pfnb", "br"] if n >= 100 * p else ["fn", "br"]
+    from_r = cache(partial(quantreg, A, y, level, methods))
+    failure = Timed(np.full(p, np.nan), np.nan)
+    peers: dict[str, Callable[[], Any]] = {
+        f"R {method}": partial(lambda name: from_r().get(name, failure), method)
+        for method in methods
+    }
+    pyfixest(A[:20, :2].copy(), y[:20], level)  # its imports and compilation are not timed
+    peers["pyfixest"] = partial(pyfixest, A, y, level)
+    if p <= 100:
+        peers["statsmodels"] = partial(statsmodels, A, y, level)
+    return peers
+
+
+def quantreg(A: Array, y: Array, level: float, methods: list[str]) -> dict[str, Timed]:
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder, "table")
+        np.column_stack([A, y]).T.tofile(file)
+        command = ["Rscript", *map(str, [R_SCRIPT, file, *A.shape, level]), *methods]
+        try:
+            output = subprocess.run(command, capture_output=True, check=True, timeout=R_SECONDS)
+            printed = output.stdout
+        except subprocess.TimeoutExpired as late:
+            printed = late.stdout or b""
+    lines = [line.replace("NA", "nan").split() for line in printed.decode().splitlines()]
+    return {
+        words[0]: Timed(np.array(words[2:], float), float(words[1]))
+        for words in lines
+        if words and words[0] in methods
+    }
+
+
+def pyfixest(A: Array, y: Array, level: float) -> Array:
+    from pyfixest.estimation.quantreg.quantreg_ import Quantreg
+
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        try:
+            # The method reads nothing from its model, so the formula's cost can be left out.
+            return Quantreg.fit_qreg_fn(None, A, y, level)[0].ravel()
+        except np.linalg.LinAlgError:
+            return np.full(A.shape[1], np.nan)
+
+
+def statsmodels(A: Array, y: Array, level: float) -> Array:
+    from statsmodels.regression.quantile_regression import QuantReg
+
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        return QuantReg(y, A).fit(level).params
