@@ -11,17 +11,23 @@ from hdrobust.simulation import Method, Model
 MODEL = [f.name for f in fields(Model)]
 METHOD = [f.name for f in fields(Method)]
 SERIES = ["case", *MODEL, *METHOD]
+MISSING = "NaN"  # An empty field is a setting that is not set.
 TEXT = [name for name in SERIES if name not in ("correlation", "intercept")]
 
 
 def write_table(table: pd.DataFrame, path: str | Path) -> None:
-    table.to_csv(path, index=False, compression={"method": "gzip", "mtime": 0, "compresslevel": 1})
+    table.to_csv(
+        path,
+        index=False,
+        na_rep=MISSING,
+        compression={"method": "gzip", "mtime": 0, "compresslevel": 1},
+    )
 
 
 def read_table(path: str | Path) -> pd.DataFrame:
     try:
         as_text = dict.fromkeys([*TEXT, "loss_below"], str)
-        return pd.read_csv(path, converters=as_text, float_precision="round_trip")
+        return pd.read_csv(path, dtype=as_text, keep_default_na=False, na_values=[MISSING])
     except (EOFError, OSError, ValueError, zlib.error) as error:
         raise ValueError(f"{path} is damaged ({error}). Delete it and build again.") from None
 
