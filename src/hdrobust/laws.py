@@ -1,6 +1,6 @@
 """Laws of errors, radii, weights and signals.
 
-A law is a frozen `scipy.stats` distribution, a `GaussianMixture`, or an array of equally likely
+A law is a `scipy.stats` distribution, a `GaussianMixture`, or an array of equally likely
 values.
 """
 
@@ -103,7 +103,7 @@ class JointLaw:
 
 def is_sample(law: Law) -> bool:
     """Whether the law is given as equally likely values."""
-    return not hasattr(law, "rvs")
+    return not (hasattr(law, "rvs") or hasattr(law, "icdf"))
 
 
 def sample_values(law: Law, name: str = "a law's values") -> Array:
@@ -115,10 +115,14 @@ def draw(law: Law, size: int | tuple[int, ...], rng: np.random.Generator) -> Arr
     """Independent draws from any law."""
     if is_sample(law):
         return rng.choice(sample_values(law), size)
+    if hasattr(law, "icdf"):
+        return np.asarray(law.sample(size, rng=rng), dtype=float)
     return np.asarray(law.rvs(size=size, random_state=rng), dtype=float)
 
 
 def variance(law: Law) -> float:
     """The variance of any law; inf if it has none."""
-    value = float(sample_values(law).var() if is_sample(law) else law.var())
+    if is_sample(law):
+        return float(sample_values(law).var())
+    value = float(law.variance() if hasattr(law, "icdf") else law.var())
     return np.inf if np.isnan(value) else value

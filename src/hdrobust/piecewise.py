@@ -26,7 +26,8 @@ Function = Callable[[Array], Array]
 def sample_points(left: Array, right: Array) -> Array:
     """The Chebyshev points of each panel, one column a panel. The ends lie just inside."""
     points = (left * (1 - _NODES[:, None]) + right * (1 + _NODES[:, None])) / 2
-    points[0], points[-1] = np.nextafter(left, right), np.nextafter(right, left)
+    inset = 1e-100 * (right - left)
+    points[0], points[-1] = np.nextafter(left + inset, right), np.nextafter(right - inset, left)
     return points
 
 

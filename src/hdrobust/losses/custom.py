@@ -65,7 +65,8 @@ class _Elementwise:
     def __init__(self, function: Callable[[Any], Any]) -> None:
         self.function = function
         try:
-            self.takes_arrays = np.shape(function(np.array([-0.5, 0.5]))) == (2,)
+            with np.errstate(all="ignore"):
+                self.takes_arrays = np.shape(function(np.array([-0.5, 0.5]))) == (2,)
         except (TypeError, ValueError):
             self.takes_arrays = False
 

@@ -40,7 +40,7 @@ def tabulate(rho: Function, known_kinks: Sequence[float] = ()) -> Tabulation:
         edges = np.union1d(edges, known_kinks)
         kinks = np.union1d([0.0, *known_kinks], _find_kinks(rho, _resolve(rho, edges).edges))
         edges, values, error = _resolve(rho, np.union1d(edges, kinks))
-        _require_convex(rho, edges)
+        _require_convex(rho, edges, error)
         noise = np.maximum(rounding(sample_points(edges[:-1], edges[1:]), values) / 16, error / 2)
         psi = Piecewise.through(edges, values, noise).derivative()
     if not psi(edges[0]) < 0 < psi(edges[-1]):
@@ -88,14 +88,21 @@ def _locate(rho: Function, centre: float, reach: float) -> float:
     return next(x for x in decimals if abs(x - centre) <= reach)
 
 
-def _require_convex(rho: Function, edges: Array) -> None:
+def _require_convex(rho: Function, edges: Array, error: Array | None = None) -> None:
+    """No value may rise above a chord by more than its noise: its panel's `error`, if known."""
     x = np.unique(sample_points(edges[:-1], edges[1:])[1:])
     values = rho(x)
     if not np.isfinite(values).all():
         raise ValueError(f"the loss is not finite at {x[~np.isfinite(values)][0]:.6g}")
     share = (x[1:-1] - x[:-2]) / (x[2:] - x[:-2])
     excess = values[1:-1] - (values[:-2] + share * (values[2:] - values[:-2]))
-    bulges = excess > _noise(np.abs(values[:-2]) + np.abs(values[2:]))
+    size = np.abs(values[:-2]) + np.abs(values[2:])
+    allowed = _noise(size)
+    if error is not None:
+        slope = np.abs(values[2:] - values[:-2]) / (x[2:] - x[:-2])
+        measured = 100 * error[edges[1:-1].searchsorted(x[1:-1])]
+        allowed = measured + 1e-12 * (size + slope * np.abs(x[1:-1])) + 1e-40
+    bulges = excess > allowed
     if bulges.any():
         where = min(x[1:-1][bulges], key=abs)
         raise ValueError(f"the loss must be convex, but it bends downwards near {where:.4g}")
@@ -106,12 +113,15 @@ def solve_prox(psi: Function, psi_deriv: Function, x: Array, t: Array, bound: Ar
     low, high = np.minimum(x, bound), np.maximum(x, bound)
     root, y, stride = x.copy(), x, 4 * (high - low)
     active = np.arange(len(x))
-    for _ in range(300):
+    for _ in range(500):
         gap = y - x + t * psi(y)
         low, high = np.where(gap < 0, y, low), np.where(gap > 0, y, high)
         newton = y - gap / (1 + t * psi_deriv(y))
         trusted = (low <= newton) & (newton <= high) & (2 * np.abs(newton - y) <= stride)
-        settled = ~(np.abs(gap) > 2 * EPS * np.maximum(np.abs(x), np.abs(y)))
+        size = np.maximum(np.abs(x), np.abs(y))
+        # Where psi explodes, a step can vanish far from the root.
+        trusted &= (np.abs(newton - y) > EPS * np.abs(newton)) | (np.abs(gap) < 1e-6 * size)
+        settled = ~(np.abs(gap) > 2 * EPS * size)
         step = np.where(trusted, newton, np.where(settled, y, (low + high) / 2))
         stride = np.abs(step - y)
         root[active] = step

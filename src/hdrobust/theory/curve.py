@@ -22,12 +22,12 @@ class Curve:
     def __init__(self, loss: Loss, unit: float) -> None:
         self.loss = loss
         kinks = np.array(loss.kinks or [loss.minimiser], dtype=float)
-        reach = unit * 4.0 ** np.arange(70)
-        with np.errstate(all="ignore"):
-            edges = np.unique([*kinks, *(kinks.min() - reach), *(kinks.max() + reach)])
-            while (tame := np.abs(loss.psi(edges)) < 1e100).sum() < len(edges):
-                inner = np.linspace(*edges[np.flatnonzero(tame)[[0, -1]]] * 4, 65)
-                edges = np.union1d(edges[tame], inner[np.abs(loss.psi(inner)) < 1e100])
+        steps = 2.0 ** np.arange(-100, 140)
+        edges = kinks
+        for outwards in (kinks.min() - unit * steps, kinks.max() + unit * steps):
+            with np.errstate(all="ignore"):
+                tame = np.argmin(np.append(np.abs(loss.psi(outwards)) < 1e100, False))
+            edges = np.union1d(edges, [*outwards[100:tame:2], outwards[tame - 1]])
 
         def too_narrow(left: Array, right: Array) -> np.ndarray:
             return right - left < 1e-13 * np.maximum(unit, np.abs(left))
@@ -36,7 +36,9 @@ class Curve:
             allowed = 1e-9 * np.abs(psi).max(axis=0) + rounding(y, psi)
             return np.where(too_narrow(y[0], y[-1]), np.inf, allowed)
 
-        size = np.abs(loss.psi(loss.minimiser + np.array([-unit, unit]))).max()
+        size = np.abs(
+            loss.psi(np.clip(loss.minimiser + np.array([-unit, unit]), *edges[[0, -1]]))
+        ).min()
         y = refine(loss.psi, edges, wanted, lambda y, psi: 1e-9 * size).edges
         psi = loss.psi(y)
         for at, left, right in loss.corners:
@@ -108,7 +110,8 @@ class Curve:
         ends, bounds = np.array([left, right])[:, ~straight], segment[~straight] + [[0], [1]]
         y, cut = self.y[bounds], ends != knots[bounds]
         y[cut] = self.loss.prox(ends[cut], t)
-        y, dy = on_panels(*np.clip(y, *self.y[bounds]), order)
+        low, high = np.clip(y, *self.y[bounds])
+        y, dy = on_panels(low, high, order)
         d, dd = t * self.loss.psi(y), t * self.loss.psi_deriv(y) * dy
         return np.concatenate([lines, [y + d, d, dy + dd, dd]], axis=2).reshape(4, -1)
 
@@ -117,7 +120,7 @@ class Curve:
         y = self.loss.prox(z, t)
         with np.errstate(all="ignore"):
             slope = 1 / (1 + 1 / (t * self.loss.psi_deriv(y)))
-            # z - y cancels when t is small, and t psi(y) is wrong at a corner: each mends the other.
+            # z - y cancels if t is small, and t psi(y) fails at a corner: each mends the other.
             slack = 8 * EPS * np.abs(z)
             d = np.clip(t * self.loss.psi(y), z - y - slack, z - y + slack)
         segment = knots[1:-1].searchsorted(z)

@@ -9,7 +9,7 @@ from hdrobust.arrays import Array
 from hdrobust.errors import ConvergenceError
 from hdrobust.piecewise import EPS, Piecewise, refine, rounding, sample_points
 from hdrobust.theory.measures import Measure
-from hdrobust.theory.quadrature import Cells, Nodes, on_panels, overlay
+from hdrobust.theory.quadrature import Cells, Nodes, gauss_legendre, on_panels, overlay
 
 # The powers of |x| whose means must be right, in the left tail and in the right.
 Powers = tuple[float, float]
@@ -104,27 +104,36 @@ class Density(Measure):
                 edges = np.insert(edges, -side * len(edges), outer)
         return Piecewise.through(edges, values / (total + left_mass + right_mass))
 
-    def _rule(self, left: Array, right: Array, order: int) -> tuple[Array, Array, np.ndarray]:
-        left, right, source, panel = overlay(left, right, self.table.edges)
-        x, weight = on_panels(left, right, order)
-        return x, weight * self.table.within(panel, x), source
-
     def nodes(self, cells: Cells, breaks: Array, order: int) -> Nodes:
         scale, shift, blur = cells
         edges = self.table.edges
-        breaks = (breaks - shift[:, None]) / scale[:, None]
+        cuts = (breaks - shift[:, None]) / scale[:, None]
         # Widen each range to whole panels. The mass outside then joins the outermost nodes.
-        first = edges[1:-1].searchsorted(breaks[:, 0])
-        last = edges[1:-1].searchsorted(breaks[:, -1], side="right") + 1
-        breaks = np.column_stack([edges[first], np.clip(breaks, edges[0], edges[-1]), edges[last]])
-        x, weight, source = self._rule(breaks[:, :-1].ravel(), breaks[:, 1:].ravel(), order)
-        owner = source // (breaks.shape[1] - 1)
+        first = edges[1:-1].searchsorted(cuts[:, 0])
+        last = edges[1:-1].searchsorted(cuts[:, -1], side="right") + 1
+        ends = np.column_stack([edges[first], cuts, edges[last]])
+        left, right = ends[:, :-1], ends[:, 1:].copy()
+        # Breaks that are distinct in z may be too close for U to tell apart.
+        exact = np.zeros(left.shape)
+        exact[:, 1:-1] = np.diff(breaks)
+        np.maximum(right, np.nextafter(left, np.inf), out=right, where=exact > 0)
+        low, high, source, panel = overlay(left.ravel(), right.ravel(), edges)
+        owner, column = np.divmod(source, left.shape[1])
+        uncut = (
+            (exact.take(source) > 0) & (low == left[owner, column]) & (high == right.take(source))
+        )
+        start = np.where(uncut, breaks[owner, column - 1], low * scale[owner] + shift[owner])
+        width = np.where(uncut, exact.take(source), (high - low) * scale[owner])
+
+        x, weight = gauss_legendre(order)
+        weight = weight * (width / scale[owner]) * self.table.within(panel, low + (high - low) * x)
         bounds = owner.searchsorted(np.arange(len(breaks) + 1))
         weight[0, bounds[:-1]] += self._below[first]
         weight[-1, bounds[1:] - 1] += self._above[last]
-        return Nodes(x * scale[owner] + shift[owner], blur[owner], weight, owner)
+        return Nodes(start + width * x, blur[owner], weight, owner)
 
     def points(self, breaks: Array) -> tuple[Array, Array]:
         edges = np.union1d(breaks, self.table.edges[[0, -1]])
-        x, weight, _ = self._rule(edges[:-1], edges[1:], 20)
-        return x.ravel(), weight.ravel()
+        left, right, _, panel = overlay(edges[:-1], edges[1:], self.table.edges)
+        x, weight = on_panels(left, right, 20)
+        return x.ravel(), (weight * self.table.within(panel, x)).ravel()

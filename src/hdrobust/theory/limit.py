@@ -90,7 +90,7 @@ def risk(
 def _nearest_atom(system: System, mu: float) -> float:
     """Under exact recovery, the intercept puts an atom of the errors on a corner of the loss."""
     atoms = np.append(system.errors.loc + system.errors.atoms, 0.0)
-    scales = np.unique(system.design.rows(0, 1.0).scale)[:100]
+    scales = np.unique(system.design.rows(0, 1.0).scale)[: 1 + 10**6 // len(atoms)]
     corners = [corner.at for corner in system.loss.corners] or [system.loss.minimiser]
     candidates = np.subtract.outer(np.outer(atoms, scales), corners).ravel()
     nearest = candidates[np.abs(candidates - mu).argmin()]

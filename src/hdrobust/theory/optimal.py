@@ -71,7 +71,7 @@ def optimal_loss(errors: Law, kappa: float, signal_norm2: float | None = None) -
 
     guess = min(law.sd**2 * kappa / max(1 - kappa, 1e-12), signal)
     start = np.log(guess) / 2
-    r = float(np.exp(increasing_root(excess, start, 0.3, start - 40, start + 5)))
+    r = float(np.exp(increasing_root(excess, start, 0.3, (start - 40, start + 5), 1e-13)))
     r2 = float((law.scale * r) ** 2)
     penalty = Ridge(kappa * r2 / signal_norm2) if signal_norm2 else None
     return OptimalLoss(_tabulate_psi(law, r), float(kappa), r2, penalty)

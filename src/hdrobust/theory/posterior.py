@@ -35,6 +35,9 @@ class LogConcave:
         grid = np.union1d(grid, far[(far < edges[0]) | (far > edges[-1])])
         height = self._logpdf(grid)
         inside = np.flatnonzero(height > height.max() - 600)
+        for side, last, beyond in ((0, inside[0], inside[0] - 1), (1, inside[-1], inside[-1] + 1)):
+            if 0 <= beyond < len(grid) and height[beyond] == -1e300 and height[last] > -100:
+                self.support[side] = self._boundary(grid[last], grid[beyond])
         grid, height = (column[inside[0] : inside[-1] + 1] for column in (grid, height))
         self._require_concave(grid, height)
         self.mean, variance = law.mean_and_variance
@@ -50,6 +53,14 @@ class LogConcave:
     def _logpdf(self, x: Array) -> Array:
         with np.errstate(all="ignore"):
             return np.fmax(self._law.logpdf(x), -1e300)
+
+    def _boundary(self, inside: float, outside: float) -> float:
+        """Where the density ends. Some laws declare a wider support than they have."""
+        for _ in range(12):
+            x = np.linspace(inside, outside, 33)
+            first_outside = np.argmin(self._logpdf(x) > -1e300)
+            inside, outside = x[first_outside - 1], x[first_outside]
+        return inside
 
     def _require_concave(self, x: Array, height: Array) -> None:
         share = (x[1:-1] - x[:-2]) / (x[2:] - x[:-2])

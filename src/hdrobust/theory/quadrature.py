@@ -31,7 +31,7 @@ class Nodes(NamedTuple):
     weight: Array
     owner: np.ndarray
 
-    def total(self, values: Array) -> Array:
+    def total(self, values: Array) -> np.ndarray:
         """For each cell, the weighted sum of the values at its nodes."""
         return np.bincount(self.owner, np.einsum("ij,ij->j", self.weight, values))
 

@@ -11,15 +11,22 @@ from hdrobust.theory.measures import Components, Measure
 MAX_VALUES = 2_000_000
 
 
-def read_law(law: Law, name: str, powers: Powers = (0.0, 0.0)) -> Measure:
-    """The measure of a law, with tails that are right for the mean of |x| to these powers."""
+def read_law(law: Law, name: str, powers: Powers, origin: float | None = None) -> Measure:
+    """The measure of a law, with tails that are right for the mean of |x| to these powers.
+
+    Atoms keep their digits about `origin`, which is by default their median.
+    """
     if isinstance(law, GaussianMixture):
-        return Components(law.weights, law.means, law.sds)
+        return Components(law.weights, law.means, law.sds, origin)
     if is_sample(law):
         values, counts = np.unique(sample_values(law, name), return_counts=True)
         _require_size(name, len(values))
-        return Components(counts / counts.sum(), values, 0 * values)
-    standard, loc, scale = standardise(law, name)
+        return Components(counts / counts.sum(), values, 0 * values, origin)
+    if hasattr(law, "icdf"):
+        return Density(_RandomVariable(law), 0.0, 1.0, powers)
+    standard, loc, scale = _standardise(law, name)
+    if standard.name == "norm":
+        return Components(np.ones(1), np.array([loc]), np.array([scale]))
     if hasattr(standard, "pdf"):
         return Density(standard, loc, scale, powers)
     low, high = standard.ppf(1e-16), standard.isf(1e-16)
@@ -29,9 +36,9 @@ def read_law(law: Law, name: str, powers: Powers = (0.0, 0.0)) -> Measure:
     return Components(mass / mass.sum(), values + loc, 0 * values)
 
 
-def standardise(law: Law, name: str) -> tuple[Any, float, float]:
+def _standardise(law: Law, name: str) -> tuple[Any, float, float]:
     """A scipy.stats law without its location and scale, and those two."""
-    family = getattr(law, "dist", law)
+    family: Any = getattr(law, "dist", law)
     if not hasattr(family, "shapes"):
         raise ValueError(f"{name} must be a scipy.stats law, a GaussianMixture or an array")
     shapes = (family.shapes or "").replace(",", " ").split()
@@ -52,7 +59,7 @@ class _Standard:
     """A family with its shapes filled in. Freezing it with scipy would cost more than a solve."""
 
     def __init__(self, family: Any, shapes: dict[str, float]) -> None:
-        self.dist, self.shapes = family, shapes
+        self.dist, self.shapes, self.name = family, shapes, family.name
 
     def __getattr__(self, method: str) -> Any:
         function = getattr(object.__getattribute__(self, "dist"), method)
@@ -60,6 +67,14 @@ class _Standard:
 
     def __reduce__(self) -> tuple:
         return _Standard, (self.dist, self.shapes)
+
+
+class _RandomVariable:
+    """One of scipy's newer laws, such as `stats.Mixture`, under the older names."""
+
+    def __init__(self, law: Any) -> None:
+        self.pdf, self.logpdf, self.cdf = law.pdf, law.logpdf, law.cdf
+        self.ppf, self.support = law.icdf, law.support
 
 
 def _require_size(name: str, count: float) -> None:

@@ -46,7 +46,10 @@ class Residuals:
             middle = (low + high) / 2
             reached = self.cdf(unit * np.sinh(middle)) >= level
             low, high = np.where(reached, low, middle), np.where(reached, middle, high)
-        return (unit * np.sinh(high))[()]
+        x = unit * np.sinh(high)
+        for at, _, _ in self.system.loss.corners:
+            x = np.where(np.abs(x - at) < 1e-12 * (unit + abs(at)), at, x)
+        return x[()]
 
     def _mean(self, x: ArrayLike, kernel: Callable[[Array, Array], Array], factor: Array) -> Array:
         """The mean of a kernel at the largest z whose prox is x, times a factor for each row."""

@@ -48,7 +48,7 @@ def newton(
                     problem, which[index], x[index], values[stale], first
                 )
             step[moved, first:] = -(inverse[moved] @ values[..., None])[..., 0]
-            converged[moved] = np.abs(step[moved] / smooth).max(axis=1) < _SETTLED
+            converged[moved] = (np.abs(step[moved] / smooth).max(axis=1) < _SETTLED) & (norm < 1e-3)
             radius[moved] *= np.where(np.isfinite(best[moved]), 2, 1)
             best[moved] = norm
         length = np.abs(step / problem.units(x)[1]).max(axis=1)
@@ -95,13 +95,17 @@ def bracket(problem: Problem, system: int, x: Array, first: int = 0) -> None:
                 bracket(problem, system, x, first + 1)
         return float(problem.equations(which, point)[0, first])
 
-    unit = problem.units(point)[0][0, first]
-    low, high = problem.low[system, first], problem.high[system, first]
-    equation(increasing_root(equation, x[first], unit, low, high))
+    smooth, long = (unit[0, first] for unit in problem.units(point))
+    bounds = problem.low[system, first], problem.high[system, first]
+    equation(increasing_root(equation, x[first], np.sqrt(smooth * long), bounds, 1e-7 * smooth))
 
 
 def increasing_root(
-    function: Callable[[float], float], start: float, unit: float, low: float, high: float
+    function: Callable[[float], float],
+    start: float,
+    unit: float,
+    bounds: tuple[float, float],
+    precision: float,
 ) -> float:
     """The root of an increasing function, or the bound at which the search for it ended."""
     from scipy.optimize import brentq
@@ -113,12 +117,11 @@ def increasing_root(
             known[x] = function(x)
         return known[x]
 
+    low, high = bounds
     here = min(max(start, low), high)
     step = -unit if remembered(here) > 0 else unit
     while (there := min(max(here + step, low), high)) != here or abs(step) < 1e-10 * abs(here):
         if remembered(here) * remembered(there) <= 0:
-            return float(
-                brentq(remembered, here, there, xtol=1e-12 * unit, maxiter=300, disp=False)
-            )
+            return float(brentq(remembered, here, there, xtol=precision, maxiter=300, disp=False))
         here, step = there, 2 * step
     return here

@@ -35,7 +35,7 @@ class _Factor:
     """The law of a non-negative factor, whose `power` the integrands may grow like."""
 
     def __init__(self, law: Law, name: str, power: float = 0.0, signed: bool = False) -> None:
-        self.measure, self.power = read_law(law, name, (power, power)), power
+        self.measure, self.power = read_law(law, name, (power, power), origin=0.0), power
         values, self.mass = self._points(np.array([0.0]))
         if not signed and self.mass[values < 0].sum() > (1e-12 * (len(self.measure.atoms) == 0)):
             raise ValueError(f"{name} must not be negative")

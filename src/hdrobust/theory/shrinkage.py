@@ -24,13 +24,20 @@ class Shrinkage:
         self.signal = law = read_law(signal, "signal", (power, power))
         self.size = float(np.hypot(law.loc + law.scale * law.median, law.scale * law.spread))
 
-    def means(self, blur: Array, step: Array, order: int) -> Array:
-        law = self.signal
+    def sides(self, kappa: Array, c: Array, nu: Array, m: Array, order: int) -> tuple[Array, Array]:
+        """nu / (kappa E eta'), which must be 1, and E (eta - B)², which must be r²."""
+        law, pull, noise = self.signal, self.alpha * c, np.sqrt(kappa * m)
         if self.is_ridge:
             mean, variance = law.mean_and_variance
             square = (law.loc + law.scale * mean) ** 2 + law.scale**2 * variance
-            return np.array([1 / (1 + step), (step**2 * square + blur**2) / (1 + step) ** 2])
-        return in_batches(lambda i: self._soft(blur[i], step[i], order), len(blur), law)
+            return (nu + pull) / kappa, (pull**2 * square + noise**2) / (nu + pull) ** 2
+        divisor = np.maximum(nu, 1e-140 * np.maximum(pull, noise))
+        blur, step = noise / divisor, pull / divisor
+        active, risk = in_batches(lambda i: self._soft(blur[i], step[i], order), len(c), law)
+        # Where next to no coefficient survives, c may underflow. A floor leaves r² as it is,
+        # provided that s tends to a limit as c falls.
+        floor = np.where(blur < 1e40, 1e-80, 1e-305)
+        return nu / (kappa * np.maximum(active, floor)), risk
 
     def _soft(self, blur: Array, step: Array, order: int) -> Array:
         cells = Cells(

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.polynomial import chebyshev
 
 from hdrobust.arrays import Array
 from hdrobust.errors import ConvergenceError
@@ -12,6 +13,7 @@ from hdrobust.theory.system import ORDERS, System
 
 TOLERANCE = 1e-8
 MAX_POINTS = 100_000
+_ANCHORS = 14
 
 
 class Solution(NamedTuple):
@@ -25,13 +27,11 @@ def solve(system: System, kappa: Array, tolerance: float = TOLERANCE) -> Solutio
     _require_solvable(system, kappa)
     if system.diverges:
         return Solution(kappa + np.inf, kappa + np.nan, kappa + np.nan, 0 * kappa)
-    x = system.start(kappa)
-    span = np.array([150.0, 250.0, 1e40 * system.spread])[: system.unknowns]
-    low, high = x - span, x + span
-    low[:, 0] = np.minimum(np.log(system.floor), x[:, 0] - 10)
-    inverse = np.full((*x.shape, system.unknowns), np.nan)
+    x, inverse, low, high = _start(system, kappa)
     error, trend = np.full(len(kappa), np.inf), np.full(len(kappa), np.nan)
     todo = np.arange(len(kappa))
+    if len(kappa) > 2 * _ANCHORS and kappa.max() > 1.001 * kappa.min():
+        _start_from_anchors(system, kappa, x, inverse)
     for level in range(len(ORDERS)):
         problem = _problem(system, kappa, level, low, high)
         before, was_zero = x[todo], ~np.isnan(trend[todo])
@@ -52,7 +52,7 @@ def solve(system: System, kappa: Array, tolerance: float = TOLERANCE) -> Solutio
         # The errors of r², c and mu: the last change, and what rounding and the laws may hide.
         weight = np.array([2.0, 1.0, 1.0])[: system.unknowns] / system.units(found)[1]
         change = (np.abs(found - before) * weight).max(axis=1)
-        noise = 4 * EPS / system.slack(kappa[todo]) + system.law_error
+        noise = 4 * EPS / (1 if system.shrinkage else system.slack(kappa[todo])) + system.law_error
         hidden = (np.abs(inverses).sum(axis=2) * weight).max(axis=1) * noise
         is_zero = ~np.isnan(trend[todo])
         error[todo] = np.where(is_zero, np.where(was_zero, 0.0, np.inf), change + hidden)
@@ -68,6 +68,34 @@ def solve(system: System, kappa: Array, tolerance: float = TOLERANCE) -> Solutio
     r2, c = np.where(np.isnan(trend), np.exp(2 * x[:, 0]), 0.0), np.exp(x[:, 1])
     c[trend < -0.01], c[trend > 0.01] = 0.0, np.inf
     return Solution(r2, c, x[:, 2:].sum(axis=1), error)
+
+
+def _start(system: System, kappa: Array) -> tuple[Array, Array, Array, Array]:
+    """First guesses, inverse Jacobians that are yet unknown, and bounds on the unknowns."""
+    x = system.start(kappa)
+    span = np.array([150.0, 280.0, 1e40 * system.spread])[: system.unknowns]
+    low, high = x - span, x + span
+    low[:, 0] = np.minimum(np.log(system.floor), x[:, 0] - 10)
+    return x, np.full((*x.shape, system.unknowns), np.nan), low, high
+
+
+def _start_from_anchors(system: System, kappa: Array, x: Array, inverse: Array) -> None:
+    """On a long curve, solve at a few points and interpolate, which saves most Newton steps."""
+    bend = 0.0 if system.shrinkage else 1 / system.design.informative
+    position = np.log(kappa / (1 - bend * kappa))
+    middle, half = (position.max() + position.min()) / 2, np.ptp(position) / 2
+    nodes = chebyshev.chebpts2(_ANCHORS)
+    anchors = 1 / (np.exp(-middle - half * nodes) + bend)
+    found, inverses, low, high = _start(system, anchors)
+    with np.errstate(all="ignore"):
+        problem = _problem(system, anchors, 0, low, high)
+        if not newton(problem, np.arange(_ANCHORS), found, inverses).all():
+            return
+    at_nodes, at_kappa = (
+        chebyshev.chebvander(points, _ANCHORS - 1) for points in (nodes, (position - middle) / half)
+    )
+    interpolate = at_kappa @ np.linalg.inv(at_nodes)
+    x[:], inverse[:] = interpolate @ found, np.tensordot(interpolate, inverses, 1)
 
 
 def _problem(system: System, kappa: Array, level: int, low: Array, high: Array) -> Problem:
@@ -94,7 +122,7 @@ def _search(problem: Problem, point: int, x: Array) -> float:
         lower = x - np.eye(len(x))[0]
         bracket(problem, point, lower, first=1)
         here, there = problem.equations(np.array([point, point]), np.array([x, lower]))
-        if abs(here[0] - there[0]) < 0.01 * here[0] or here[0] > 18:
+        if abs(here[0] - there[0]) < 0.01 * here[0] or here[0] > 10:
             return lower[1] - x[1] if np.abs(here[1:]).max() < 1e-3 else np.nan
         problem.low[point, 0] -= 5
     return np.nan

@@ -46,7 +46,7 @@ class System:
 
         centre = design.scale * (law.loc + law.scale * law.median) - loss.minimiser
         self.origin = centre if intercept else 0.0
-        width = design.scale * law.scale * law.spread
+        self._width = width = design.scale * law.scale * law.spread
         self.spread = float(np.hypot(width, centre - self.origin)) or 1.0
         self.loss, self._moments = loss, moments_of(loss, self.spread)
 
@@ -93,8 +93,13 @@ class System:
     def units(self, x: Array) -> tuple[Array, Array]:
         """For each unknown, the distance over which the equations are smooth, and a long step."""
         smooth, long = np.ones_like(x), np.ones_like(x)
-        smooth[:, 2:] = self.design.radius * np.exp(x[:, :1])
+        blur = self.design.radius * np.exp(x[:, :1])
+        if self._width:
+            smooth[:, 1:2] = (blur + self._width) / (blur + self.spread)
+        smooth[:, 2:] = blur
         long[:, 2:] = smooth[:, 2:] + self.spread
+        if self.shrinkage and not (self.has_atoms and self.loss.corners):
+            smooth[:, 2:] += 1e-3 * self.spread  # Here r can be tiny although nothing is sharp.
         return smooth, long
 
     def cells(self, rows: Rows, r: Array, c: Array, offset: Array) -> tuple[Cells, Array, Array]:
@@ -117,17 +122,13 @@ class System:
         nu = np.maximum(slope @ rows.probability, _TINY)
         m = np.maximum(square @ (rows.probability / radius**2), _TINY)
         if self.shrinkage:
-            step = np.minimum(self.shrinkage.alpha * c / nu, 1e100)
-            active, risk = self.shrinkage.means(
-                np.minimum(np.sqrt(kappa * m) / nu, 1e90), step, order
-            )
-            size = np.log(r * r / np.maximum(risk, _TINY))
-            freedom = np.log(nu / (kappa * np.maximum(active, 1e-60)))
+            ratio, risk = self.shrinkage.sides(kappa, c, nu, m, order)
+            size, freedom = np.log(r * r) - np.log(np.maximum(risk, _TINY)), np.log(ratio)
         else:
             # m = nu r² and nu = kappa, rearranged so that least squares makes them linear.
             most = self.design.informative
             left_over = np.maximum(most - nu, 1e-16)
-            size = -np.log(np.maximum((most * m / (nu * r * r) - nu) / left_over, 1e-8))
+            size = -np.log(np.maximum((most * m / (nu * r * r) - nu) / left_over, 1e-6))
             freedom = np.log(nu / left_over * (most - kappa) / kappa)
         balance = -mean @ (rows.probability / radius**2) * self.design.radius / np.sqrt(m)
         return np.column_stack([size, freedom, np.arcsinh(balance)])[:, : self.unknowns]
