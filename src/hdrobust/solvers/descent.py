@@ -5,89 +5,105 @@ Residuals and gradient are renewed in float64 as those changes shrink, and befor
 """
 
 import math
-from collections import deque
 
 import numpy as np
 
 from hdrobust.arrays import Array
-from hdrobust.solvers.linalg import EPS, norm
+from hdrobust.losses import Huber
+from hdrobust.solvers.linalg import EPS, add_multiple, dot, norm
 from hdrobust.solvers.newton import Inverse, invert_hessian, line_search
-from hdrobust.solvers.problem import Problem, typical_size
+from hdrobust.solvers.problem import TOLERANCE, Problem, typical_size
 from hdrobust.solvers.solution import Iterate
 
-TOLERANCE = 1e-11
 _ROUNDING = 3e-15
-_MEMORY = 2
-_MAX_STEPS, _MAX_HESSIANS = 400, 40
+_MAX_STEPS, _MAX_HESSIANS = 1000, 25
 
 
-def descend(problem: Problem, start: Array, tilt: Array | None = None) -> Iterate:
-    """Minimise the smooth part of the problem plus tilt'b. The answer may be short of TOLERANCE."""
+def descend(
+    problem: Problem, start: Array, tilt: Array | None = None, *, nearby: bool = False
+) -> Iterate:
+    """Minimise the smooth part of the problem plus tilt'b, or give up with an infinite error.
+
+    From a `nearby` start, a Hessian is worth forming at once.
+    """
     point = _Point(problem, start, tilt)
-    n, q = problem.A.shape
-    patience = 3 + int(n * q * min(n, q) / (70 * n * q + 8e6))
-    inverse = _first_inverse(problem)
-    pairs: deque[tuple[Array, Array, float]] = deque(maxlen=_MEMORY)
-    sizes, hessians, gain, step_size = [point.size], 0, 1.0, math.inf
+    guide = _Guide(problem, nearby)
+    stride = math.inf
     for iteration in range(_MAX_STEPS):
         error = point.error
-        settled = error <= _ROUNDING or (error <= TOLERANCE and step_size <= 30 * TOLERANCE)
+        settled = error <= _ROUNDING or (
+            error <= TOLERANCE and stride <= 100 * TOLERANCE * norm(point.coef * point.lengths)
+        )
         if settled and point.exact:
-            return point.iterate(iteration, error)
-        if settled or point.size < 3e-6 * point.peak_size:
+            return Iterate(point.coef, point.resid, point.psi, iteration, error)
+        if settled or point.size < 1e-6 * point.peak_size:
             point.renew()
             continue
-        if not math.isfinite(error):
+        if not math.isfinite(error) or guide.hessians > _MAX_HESSIANS:
             break
-        if _is_slow(sizes, error, patience):
-            hessians += 1
-            if hessians > _MAX_HESSIANS:
-                break
-            curvature = problem.weigh(point.curvature(0.3**hessians))
-            inverse = invert_hessian(problem.single, curvature, problem.ridge)
-            pairs.clear()
-            sizes, gain = [point.size], 1.0
-        direction = _quasi_newton(point.pull, inverse, pairs, gain)
-        before = point.pull
-        step = point.advance(direction)
-        change = before - point.pull
-        bend = float(step @ change)
+        step = guide.step(point)
+        if point.error <= TOLERANCE:
+            stride = norm(step * point.lengths)
+    return Iterate.unfinished(point.coef, iteration)
+
+
+class _Guide:
+    """Conjugate gradients, preconditioned by a diagonal, the Gram matrix or the latest Hessian."""
+
+    def __init__(self, problem: Problem, nearby: bool) -> None:
+        self.problem, self.nearby, self.hessians = problem, nearby, 0
+        self.price = _hessian_price(problem)
+        squares = problem.A.squares
+        diagonal = squares if problem.ridge is None else squares + problem.ridge
+        self._restart(problem.gram.factor.solve if problem.gram else lambda pull: pull / diagonal)
+
+    def _restart(self, inverse: Inverse) -> None:
+        self.inverse, self.length = inverse, 1.0
+        self.last: tuple[Array, Array, float] | None = None
+        self.sizes: list[float] = []
+
+    def step(self, point: "_Point") -> Array:
+        """Move the point, and return its step."""
+        problem, pull = self.problem, point.pull
+        if (self.nearby and not self.hessians) or self._is_slow(point.error):
+            self.hessians += 1
+            curvature = problem.weigh(point.curvature(0.1 * 0.3**self.hessians))
+            self._restart(invert_hessian(problem.A.single, curvature, problem.ridge, problem.gram))
+        self.sizes.append(point.size)
+        direction = self.inverse(pull)
+        if self.last is not None:  # Hestenes and Stiefel's rule
+            step, change, bend = self.last
+            add_multiple(step, direction, a=max(-dot(direction, change) / bend, 0.0))
+        step = point.advance(direction, self.length)
+        change = pull - point.pull
+        bend = dot(step, change)
+        self.last = None
         if bend > 0:
-            gain *= (float(step @ before) / float(direction @ before)) ** (0.3 if pairs else 1.0)
-            pairs.append((step, change, bend))
-        else:
-            pairs.clear()
-        step_size = norm(step * point.lengths) / (norm(point.coef * point.lengths) or 1.0)
-        sizes.append(point.size)
-    point.renew()
-    return point.iterate(iteration, math.inf)
+            gained = dot(step, pull)
+            self.last, self.length = (
+                (step, change, bend),
+                gained / bend * gained / dot(direction, pull),
+            )
+        return step
+
+    def _is_slow(self, error: float) -> bool:
+        """Whether, at the gradient's recent rate, the steps to go cost more than a new Hessian."""
+        span = 3 + int(self.price / 10)
+        if len(self.sizes) <= span:
+            return False
+        needed = math.log(max(error / TOLERANCE, 10.0))
+        affordable = self.price + needed / 3
+        return self.sizes[-1] >= self.sizes[-1 - span] * math.exp(-span * needed / affordable)
 
 
-def _first_inverse(problem: Problem) -> Inverse:
-    if problem.gram is not None:
-        return problem.gram.solve
-    diagonal = problem.squares if problem.ridge is None else problem.squares + problem.ridge
-    return lambda vector: vector / diagonal
-
-
-def _is_slow(sizes: list[float], error: float, patience: int) -> bool:
-    """Whether, at the gradient's recent rate, the steps still to go cost more than a Hessian."""
-    if len(sizes) <= 3 + patience // 4:
-        return False
-    needed = math.log(max(error / TOLERANCE, 10.0))
-    return sizes[-1] >= sizes[-4] * math.exp(-3 * needed / (patience + 8))
-
-
-def _quasi_newton(pull: Array, inverse: Inverse, pairs: deque, gain: float) -> Array:
-    """The two-loop recursion of limited-memory BFGS."""
-    shares = []
-    for step, change, bend in reversed(pairs):
-        shares.append((step @ pull) / bend)
-        pull = pull - shares[-1] * change
-    direction = gain * inverse(pull)
-    for step, change, bend in pairs:
-        direction += (shares.pop() - (change @ direction) / bend) * step
-    return direction
+def _hessian_price(problem: Problem) -> float:
+    """The steps that a new Hessian must save: twice as many as take the same time."""
+    n, q = problem.A.shape
+    step = 25 + n / 200 + n * q / 8_000
+    hessian = 60 + n / 50 + n * q / 3_000 + min(n, q) * q * (n + q / 2) / 120_000
+    if problem.gram is not None and isinstance(problem.loss, Huber) and problem.weights is None:
+        hessian /= 2  # Only the rows outside the threshold are taken out of the Gram matrix.
+    return 2 * hessian / step
 
 
 class _Point:
@@ -95,9 +111,9 @@ class _Point:
 
     def __init__(self, problem: Problem, start: Array, tilt: Array | None) -> None:
         self.problem, self.tilt = problem, tilt
-        self.lengths = np.sqrt(problem.squares)
+        self.lengths = np.sqrt(problem.A.squares)
         self.coef = start
-        self.moved = self.base_resid = np.zeros_like(start)
+        self.moved = self.base_resid = np.zeros(len(start))
         self.base_size = math.inf
         self.may_be_exact = problem.ridge is None and tilt is None
         self.rounding = 4 * EPS * norm(problem.y)
@@ -112,15 +128,15 @@ class _Point:
         problem = self.problem
         size = norm(self.coef * self.lengths)
         if self.base_size > 2 * size:
-            self.resid = problem.y - problem.A @ self.coef if size else problem.y
+            self.resid = problem.y - problem.A.times(self.coef) if size else problem.y
         else:
-            self.resid = self.base_resid - problem.A @ self.moved
+            self.resid = self.base_resid - problem.A.times(self.moved)
         if self.may_be_exact and norm(self.resid) <= self.rounding:
             self.resid = np.zeros_like(self.resid)
-        self.base_resid, self.base_size, self.moved = self.resid, size, np.zeros_like(self.coef)
+        self.base_resid, self.base_size, self.moved = self.resid, size, np.zeros(len(self.coef))
         self.psi = problem.loss.psi(self.resid)
         self.force = problem.weigh(self.psi)
-        self.pull = self.force @ problem.A
+        self.pull = problem.A.adjoint(self.force)
         if problem.ridge is not None:
             self.pull -= problem.ridge * self.coef
         if self.tilt is not None:
@@ -136,45 +152,33 @@ class _Point:
 
     def curvature(self, floor: float) -> Array:
         """psi', held between multiples of psi(r) / r so that it is finite and seldom zero."""
-        size = typical_size(self.resid)
-        reach = np.maximum(np.abs(self.resid), 1e-7 * size)
-        secant = np.abs(self.psi) / reach
+        secant = np.abs(self.psi) / (np.abs(self.resid) + 1e-7 * typical_size(self.resid))
         slope = np.minimum(self.problem.loss.psi_deriv(self.resid), 1e3 * secant.max())
         return np.maximum(slope, floor * secant)
 
-    def advance(self, direction: Array) -> Array:
+    def advance(self, direction: Array, trial: float) -> Array:
         """Move along the direction to near the minimum, and return the step taken."""
         problem, resid, force = self.problem, self.resid, self.force
-        initial = -float(direction @ self.pull)
+        initial = -dot(direction, self.pull)
         if not initial < 0:
             return 0 * direction
-        fitted = _product(problem.single, direction)
-        bend = 0.0 if problem.ridge is None else float(direction @ (problem.ridge * direction))
+        fitted = problem.A.rough_times(direction)
+        bend = 0.0 if problem.ridge is None else dot(direction, problem.ridge * direction)
         change = force
 
         def slope(length: float) -> float:
             nonlocal change
-            self.resid = resid - (fitted if length == 1 else length * fitted)
+            self.resid = add_multiple(fitted, resid.copy(), a=-length)
             self.psi = problem.loss.psi(self.resid)
             self.force = problem.weigh(self.psi)
             change = self.force - force
-            return initial + length * bend - float(fitted @ change)
+            return initial + length * bend - dot(fitted, change)
 
-        step = line_search(slope, initial, 0.1) * direction
+        step = line_search(slope, initial, 0.2, trial) * direction
         self.coef, self.moved = self.coef + step, self.moved + step
-        self.pull = self.pull + _product(problem.single.T, change)
+        self.pull = self.pull + problem.A.rough_adjoint(change)
         if problem.ridge is not None:
             self.pull -= problem.ridge * step
         self.exact = False
         self._measure()
         return step
-
-    def iterate(self, iterations: int, error: float) -> Iterate:
-        return Iterate(self.coef, self.resid, self.psi, iterations, error)
-
-
-def _product(single: np.ndarray, vector: Array) -> Array:
-    size = norm(vector)
-    if 1e-25 < size < 1e25 or size == 0:
-        return (single @ vector.astype(np.float32)).astype(float)
-    return size * (single @ (vector / size).astype(np.float32)).astype(float)

@@ -1,6 +1,6 @@
 """Coordinates in which the design is well conditioned, whatever its units and location."""
 
-from functools import cached_property
+import math
 
 import numpy as np
 from scipy.linalg import solve_triangular
@@ -8,7 +8,8 @@ from scipy.linalg import solve_triangular
 from hdrobust.arrays import Array
 from hdrobust.errors import DependentColumnsError
 from hdrobust.solvers.checks import require_finite
-from hdrobust.solvers.linalg import EPS, Cholesky, row_blocks
+from hdrobust.solvers.linalg import EPS, Cholesky, Gram, row_blocks
+from hdrobust.solvers.matrix import Matrix
 
 # Least eigenvalues of the correlation matrix at which a Gram matrix still proves full rank.
 _FLOAT32_PROOF, _FLOAT64_PROOF = 3e-4, 1e-10
@@ -18,125 +19,129 @@ _RANK_TOLERANCE = 1e-12
 class Design:
     """`matrix` is [1, X - shift], divided by `scale`, times the inverse of `mixing`.
 
-    Scaling and mixing are left out unless `equilibrate` or `condition` finds that they are needed.
+    Each of the three steps is left out unless it is needed. Call one of `dense`, `equilibrate`
+    and `condition`, with floating-point warnings off: each also refuses NaN and inf.
     """
 
     def __init__(self, X: Array, intercept: bool) -> None:
-        n, p = X.shape
-        self.intercept = intercept
-        self.scale: Array | float = 1.0
+        self.X, self.intercept = X, intercept
+        self.matrix = Matrix(X, intercept)
+        self.shift: Array | None = None
+        self.scale: Array | None = None
         self.mixing: Array | None = None
-        self.gram: Cholesky | None = None
-        with np.errstate(all="ignore"):
-            means = np.full(n, 1 / n) @ X
-        if not np.isfinite(means).all():
-            require_finite("X", X)
-        if intercept:
-            # A wild entry must not drag the shift away, or the rest would lose their digits.
-            sample = X[:: n // 16 + 1]
-            self.shift = np.minimum(np.maximum(means, sample.min(axis=0)), sample.max(axis=0))
-            self.matrix = np.empty((n, p + 1))
-            np.subtract(X, self.shift, out=self.matrix[:, 1:])
-            self.matrix[:, 0] = 1.0
-        else:
-            self.matrix = np.ascontiguousarray(X)
-        self._borrowed = np.may_share_memory(self.matrix, X)
-
-    @cached_property
-    def single(self) -> np.ndarray:
-        with np.errstate(over="ignore"):
-            return self.matrix.astype(np.float32)
-
-    @cached_property
-    def squares(self) -> Array:
-        """The squared length of each column, roughly, and never zero."""
-        squares = np.einsum("ij,ij->j", self.single, self.single).astype(float)
-        return np.where(squares == 0, 1e-30, squares)
+        if intercept and _is_off_centre(self._sample()):
+            self._centre()
 
     def to_params(self, coef: Array) -> Array:
         if self.mixing is not None:
             coef = solve_triangular(self.mixing, coef)
-        params = coef / self.scale
-        if self.intercept:
-            params[0] -= self.shift @ params[1:]
+        params = coef.copy() if self.scale is None else coef / self.scale
+        if self.shift is not None:
+            params[0] -= self.shift @ params
         return params
 
     def to_coef(self, params: Array) -> Array:
-        coef = params * self.scale
-        if self.intercept:
-            coef[0] += self.shift @ params[1:]
+        coef = params.copy() if self.scale is None else params * self.scale
+        if self.shift is not None:
+            coef[0] += self.shift @ params
         return coef if self.mixing is None else self.mixing @ coef
 
-    def equilibrate(self) -> None:
-        """Bring the columns to sizes that float32 can square."""
-        if not self._moderate(self.squares):
-            self._rescale()
+    def dense(self) -> Array:
+        """The matrix written out, for a solver that does its own scaling."""
+        A = self.matrix.dense
+        if not math.isfinite(np.vdot(A, A)):
+            require_finite("X", self.X)
+        return A
 
-    def condition(self) -> None:
+    def equilibrate(self) -> Array | float:
+        """Bring the columns to sizes that float32 can square. Return what divides each."""
+        return 1.0 if self._is_moderate() else self._standardise()
+
+    def condition(self) -> Gram:
         """Prove that the columns are independent, and decorrelate them if they barely are."""
-        if self._factor_gram():
-            return
-        self._rescale()
-        if self._factor_gram():
-            return
-        del self.single
-        factor = Cholesky(self.matrix.T @ self.matrix)
-        proven = factor.least_eigenvalue() > max(
-            _FLOAT64_PROOF, 100 * self._noise() @ self._noise()
-        )
+        gram = self._gram()
+        if not self._is_moderate():
+            self._standardise()
+            gram = self._gram()
+        if gram.factor.least_eigenvalue() > _FLOAT32_PROOF:
+            return gram
+        self._standardise()
+        A, noise = self.matrix.columns, self._noise()
+        factor = Cholesky(A.T @ A)
+        proven = factor.least_eigenvalue() > max(_FLOAT64_PROOF, 100 * noise @ noise)
         triangle = np.triu(factor.lower.T) if proven else self.require_full_rank()
-        self.mixing = triangle / np.sqrt(len(self.matrix))
-        for rows in row_blocks(*self.matrix.shape):
-            self.matrix[rows] = solve_triangular(self.mixing, self.matrix[rows].T, trans="T").T
-        self._factor_gram()
+        self.mixing = triangle / math.sqrt(len(A))
+        for rows in row_blocks(*A.shape):
+            A[rows] = solve_triangular(self.mixing, A[rows].T, trans="T").T
+        self.matrix = Matrix(A)
+        return self._gram()
 
     def require_full_rank(self) -> Array:
         """Name the dependent columns, or return the triangle of the QR factorisation."""
-        self._rescale()
-        n, q = self.matrix.shape
-        triangle = np.empty((0, q))
-        for rows in row_blocks(n, q):
-            triangle = np.linalg.qr(np.vstack([triangle, self.matrix[rows]]), mode="r")
-        _, values, vectors = np.linalg.svd(triangle / np.sqrt(n))
-        null = vectors[values <= _RANK_TOLERANCE + np.abs(vectors) @ self._noise()]
+        scale = self._standardise()
+        A, noise = self.matrix.columns, self._noise()
+        triangle = np.empty((0, A.shape[1]))
+        for rows in row_blocks(*A.shape):
+            triangle = np.linalg.qr(np.vstack([triangle, A[rows]]), mode="r")
+        _, values, vectors = np.linalg.svd(triangle / math.sqrt(len(A)))
+        null = vectors[values <= _RANK_TOLERANCE + np.abs(vectors) @ noise]
         if len(null) == 0:
             return triangle
         size = np.abs(null).max(axis=0)
-        involved = size > np.maximum(1e-7, np.minimum(100 * size @ self._noise(), 1e-2))
-        if self.intercept:
-            offsets = np.r_[-1.0, self.shift] / self.scale * (involved | (np.arange(q) == 0))
-            involved[0] = np.any(
-                np.abs(null @ offsets) > 1e-7 * (1 + np.abs(null * offsets).sum(1))
-            )
+        blur = min(max(1e-7, 100 * size @ noise), 1e-2)
+        involved = size > blur
+        if self.shift is not None:  # Undo the centring to see if the ones take part.
+            terms = null * involved * self.shift / scale
+            constant = np.abs(null[:, 0] - terms.sum(axis=1))
+            involved[0] = np.any(constant > blur * (1 + np.abs(terms).sum(axis=1)))
         raise DependentColumnsError(np.flatnonzero(involved).tolist())
+
+    def _sample(self) -> Array:
+        # An odd stride does not fall in step with alternating rows.
+        return self.X[:: len(self.X) // 32 | 1]
+
+    def _centre(self) -> None:
+        sample, means = self._sample(), np.full(len(self.X), 1 / len(self.X)) @ self.X
+        # A wild entry must not drag the shift away, or the rest would lose their digits.
+        means = np.minimum(np.maximum(means, sample.min(axis=0)), sample.max(axis=0))
+        self.shift = np.concatenate(((0.0,), means))
+        A = self.matrix.written_out(float)
+        A -= self.shift
+        self.matrix = Matrix(A)
+
+    def _standardise(self) -> Array:
+        """Centre, and give each column a root mean square near one by an exact power of two."""
+        if self.scale is None:
+            require_finite("X", self.X)
+            if self.intercept and self.shift is None:
+                self._centre()
+            A = self.matrix.columns if self.intercept else np.array(self.X, order="C")
+            self.matrix = Matrix(A)
+            largest = np.maximum(A.max(axis=0), -A.min(axis=0))
+            largest[largest == 0] = 1.0
+            squares = sum(np.square(A[rows] / largest).sum(0) for rows in row_blocks(*A.shape))
+            size = largest * np.sqrt(np.maximum(squares, 1) / len(A))
+            self.scale = np.exp2(np.round(np.log2(size)))
+            A /= self.scale
+        return self.scale
 
     def _noise(self) -> Array:
         """The rounding that each column of X carries, relative to its spread."""
-        shift = np.r_[0.0, self.shift] if self.intercept else np.zeros(self.matrix.shape[1])
-        return 2 * EPS * np.abs(shift / self.scale)
+        return 2 * EPS * np.abs((0.0 if self.shift is None else self.shift) / self._standardise())
 
-    def _moderate(self, squares: Array) -> bool:
-        n = len(self.matrix)
-        return bool(squares.min() > 1e-6 * n and squares.max() < 1e6 * n)
+    def _is_moderate(self) -> bool:
+        squares, n = self.matrix.squares, len(self.X)
+        return bool(squares.min() > 1e-8 * n and squares.max() < 1e8 * n)
 
-    def _factor_gram(self) -> bool:
-        with np.errstate(all="ignore"):
-            self.gram = Cholesky(self.single.T @ self.single)
-            self.squares = self.gram.diagonal
-            return self._moderate(self.squares) and self.gram.least_eigenvalue() > _FLOAT32_PROOF
+    def _gram(self) -> Gram:
+        products = self.matrix.rough_gram()
+        factor = Cholesky(products.copy())
+        self.matrix.squares = factor.diagonal
+        return Gram(products, factor)
 
-    def _rescale(self) -> None:
-        """Give each column a root mean square near one, by a power of two, which is exact."""
-        if not isinstance(self.scale, float):
-            return
-        vars(self).pop("single", None)
-        vars(self).pop("squares", None)
-        largest = np.maximum(self.matrix.max(axis=0), -self.matrix.min(axis=0))
-        largest[largest == 0] = 1.0
-        n, q = self.matrix.shape
-        squares = sum(np.square(self.matrix[rows] / largest).sum(0) for rows in row_blocks(n, q))
-        self.scale = np.exp2(np.round(np.log2(largest * np.sqrt(np.maximum(squares, 1) / n))))
-        self.matrix = np.divide(
-            self.matrix, self.scale, out=None if self._borrowed else self.matrix
-        )
-        self._borrowed = False
+
+def _is_off_centre(sample: Array) -> bool:
+    """Whether the mean is much of some column's size, or a little of most columns'."""
+    totals = np.ones(len(sample)) @ sample
+    share = totals * totals / (np.einsum("ij,ij->j", sample, sample) + 1e-300) / len(sample)
+    return not (share.max(initial=0.0) < 0.7 and share.sum() <= 0.1 * len(share))

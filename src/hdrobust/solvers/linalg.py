@@ -1,7 +1,8 @@
 """Gram matrices and their factors, in either precision."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.linalg import blas, lapack
@@ -16,9 +17,23 @@ _ROUTINES = {
 }
 
 
+# These cost a third of NumPy's versions on short vectors.
+dot: Callable[[Array, Array], float] = blas.ddot
+add_multiple: Callable[..., Array] = blas.daxpy  # add_multiple(x, y, a=a) is y += a x
+
+
 def norm(vector: Array) -> float:
     """The Euclidean norm, safe from overflow and underflow."""
-    return blas.dnrm2(vector)
+    square = dot(vector, vector)
+    return math.sqrt(square) if 1e-280 < square < 1e280 else blas.dnrm2(vector)
+
+
+def at_unit_scale(linear: Callable[[Array], Array], vector: Array) -> Array:
+    """Apply a linear map that works in float32, whose range is narrow, to a vector of any size."""
+    if 1e-36 < dot(vector, vector) < 1e36:
+        return linear(vector)
+    size = norm(vector) or 1.0
+    return size * linear(vector / size)
 
 
 def row_blocks(n: int, p: int) -> Iterator[slice]:
@@ -30,12 +45,11 @@ def row_blocks(n: int, p: int) -> Iterator[slice]:
 def weighted_gram(matrix: np.ndarray, weights: Array) -> np.ndarray:
     """A' diag(weights) A in A's precision, from the rows of non-zero weight alone."""
     rows = weights.nonzero()[0]
-    p = matrix.shape[1]
-    total = np.zeros((p, p), matrix.dtype)
-    for block in row_blocks(len(rows), p):
-        chosen = matrix.take(rows[block], axis=0)
+    total: Any = None
+    for block in row_blocks(len(rows) or 1, matrix.shape[1]):
+        chosen = matrix[rows[block]]
         chosen *= np.sqrt(weights[rows[block]]).astype(matrix.dtype)[:, None]
-        total += chosen.T @ chosen
+        total = chosen.T @ chosen if total is None else total + chosen.T @ chosen
     return total
 
 
@@ -49,10 +63,11 @@ class Cholesky:
         self.ok = not failed
 
     def solve(self, vector: Array) -> Array:
-        size = norm(vector) or 1.0
-        half = self._substitute(self.lower, vector / size, lower=1, overwrite_x=1)
-        whole = self._substitute(self.lower, half, lower=1, trans=1, overwrite_x=1)
-        return np.multiply(whole, size, dtype=float)
+        return at_unit_scale(self._solve, vector)
+
+    def _solve(self, vector: Array) -> Array:
+        half = self._substitute(self.lower, vector, lower=1)
+        return self._substitute(self.lower, half, lower=1, trans=1, overwrite_x=1).astype(float)
 
     def least_eigenvalue(self) -> float:
         """An estimate by inverse iteration, for the matrix scaled to a unit diagonal."""
@@ -60,5 +75,12 @@ class Cholesky:
             return 0.0
         root = np.sqrt(self.diagonal)
         probe = self.solve(root * np.sin(np.arange(1.0, len(root) + 1) ** 2))
-        growth = norm(root * self.solve(self.diagonal * probe)) / norm(root * probe)
+        growth = norm(root * self.solve(self.diagonal * probe)) / (norm(root * probe) or math.nan)
         return 1 / growth if math.isfinite(growth) else 0.0
+
+
+class Gram(NamedTuple):
+    """A'A in float32, and its factor."""
+
+    products: np.ndarray
+    factor: Cholesky

@@ -13,10 +13,9 @@ from hdrobust.errors import ConvergenceError
 from hdrobust.losses import Loss
 from hdrobust.solvers.linalg import norm
 from hdrobust.solvers.newton import invert_hessian, line_search
-from hdrobust.solvers.problem import Problem, typical_size
+from hdrobust.solvers.problem import TOLERANCE, Problem, typical_size
 from hdrobust.solvers.solution import Iterate
 
-TOLERANCE = 1e-11
 _FASTEST_FALL = 0.02  # of the scores' scale in a round; they vanish when the fit is exact
 _MAX_STEPS, _MAX_ROUND_STEPS = 3000, 150
 
@@ -62,9 +61,9 @@ class _Lagrangian:
         self.ridge = zeros if problem.ridge is None else problem.ridge
         self.lasso = zeros if problem.lasso is None else problem.lasso
         self.penalised = problem.ridge is not None or problem.lasso is not None
-        self.lengths = np.sqrt(problem.squares)
+        self.lengths = np.sqrt(problem.A.squares)
         self.y_size = typical_size(problem.y) or 1.0
-        self.coef, self.resid = start, problem.y - problem.A @ start
+        self.coef, self.resid = start, problem.y - problem.A.times(start)
         self.reach = norm(start * self.lengths)
         self.split = _Split(self.resid, problem.loss.psi(self.resid), start, zeros)
         self.damping, self.psi_size = 1.0, 0.0
@@ -73,7 +72,7 @@ class _Lagrangian:
         """Recompute the residuals if they carry the rounding of much larger coefficients."""
         stale = self.reach > 10 * max(norm(self.coef * self.lengths), self.y_size)
         if stale:
-            self.resid, self.reach = self.problem.y - self.problem.A @ self.coef, 0.0
+            self.resid, self.reach = self.problem.y - self.problem.A.times(self.coef), 0.0
         return stale
 
     def begin_round(self, smoothing: float) -> None:
@@ -92,7 +91,7 @@ class _Lagrangian:
         self.natural_t = self.r_size / self.psi_size
         self.width = smoothing * self.r_size
         self.t = problem.weigh(np.full(len(sizes), smoothing * self.natural_t))
-        self.lasso_t = smoothing * self.natural_t / problem.squares
+        self.lasso_t = smoothing * self.natural_t / problem.A.squares
         self.split = self._split(self.coef, self.resid)
 
     def newton_step(self) -> tuple[_Split, bool]:
@@ -105,11 +104,11 @@ class _Lagrangian:
         loose = self.lasso / (np.abs(split.coef) + self.lasso_t * self.lasso + 1e-300)
         stiffness = np.maximum(stiffness, self.damping * loose)
         diagonal = self.ridge + stiffness if self.penalised else None
-        inverse = invert_hessian(problem.A, problem.weigh(curvature), diagonal)
+        inverse = invert_hessian(problem.A.dense, problem.weigh(curvature), diagonal)
 
         def extrapolate(old: _Split, pull: Array) -> tuple[_Split, Array, Array]:
             step = inverse(pull)
-            fitted = problem.A @ step
+            fitted = problem.A.times(step)
             psi, push = old.psi - curvature * fitted, old.push + stiffness * step
             return _Split(old.resid - fitted, psi, old.coef + step, push), step, fitted
 
@@ -146,9 +145,9 @@ class _Lagrangian:
         if not self.penalised and self._off_graph(resid, 0 * psi)[1] <= TOLERANCE:
             psi = 0 * psi
         if problem.lasso is not None:
-            shifted = coef + t / problem.squares * push
-            sparse = np.where(np.abs(shifted) > t / problem.squares * self.lasso, coef, 0.0)
-            resid, coef = resid - problem.A @ (sparse - coef), sparse
+            shifted = coef + t / problem.A.squares * push
+            sparse = np.where(np.abs(shifted) > t / problem.A.squares * self.lasso, coef, 0.0)
+            resid, coef = resid - problem.A.times(sparse - coef), sparse
             push = np.where(
                 coef, self.lasso * np.sign(coef), np.clip(push, -self.lasso, self.lasso)
             )
@@ -169,7 +168,7 @@ class _Lagrangian:
         return rows + norm((split.push - push) / self.lengths)
 
     def _pull(self, psi: Array, coef: Array, push: Array) -> Array:
-        return self.problem.weigh(psi) @ self.problem.A - self.ridge * coef - push
+        return self.problem.A.adjoint(self.problem.weigh(psi)) - self.ridge * coef - push
 
     def _split(self, coef: Array, resid: Array) -> _Split:
         shifted = resid + self.t * self.psi

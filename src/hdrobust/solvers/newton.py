@@ -8,22 +8,30 @@ from scipy.linalg import solve_triangular
 
 from hdrobust.arrays import Array
 from hdrobust.errors import ConvergenceError
-from hdrobust.solvers.linalg import Cholesky, weighted_gram
+from hdrobust.solvers.linalg import Cholesky, Gram, weighted_gram
 
 Inverse = Callable[[Array], Array]
 
 
-def invert_hessian(A: np.ndarray, curvature: Array, diagonal: Array | None) -> Inverse:
+def invert_hessian(
+    A: np.ndarray, curvature: Array, diagonal: Array | None, gram: Gram | None = None
+) -> Inverse:
     """A solver for A' diag(curvature) A + diag(diagonal), in A's precision."""
-    # Normalising keeps float32 in range.
-    unit = float(curvature.max()) or 1.0
-    if diagonal is not None and A.shape[1] > 2 * len(A):
+    if diagonal is not None and is_wide(*A.shape):
         return _invert_wide(np.sqrt(curvature)[:, None] * A, diagonal)
-    hessian = weighted_gram(A, curvature / unit)
+    unit = float(curvature.max()) or 1.0  # Dividing by it keeps float32 in range.
+    if gram is not None and 2 * np.count_nonzero(curvature < unit) < len(A):
+        hessian = gram.products - weighted_gram(A, 1 - curvature / unit)
+    else:
+        hessian = weighted_gram(A, curvature / unit)
     if diagonal is not None:
         np.einsum("ii->i", hessian)[:] += np.minimum(diagonal / unit, 1e30)
     factor = _factor(hessian)
-    return lambda vector: factor.solve(vector) / unit
+    return factor.solve if unit == 1 else lambda vector: factor.solve(vector) / unit
+
+
+def is_wide(n: int, q: int) -> bool:
+    return q > 2 * n
 
 
 def _invert_wide(B: Array, diagonal: Array) -> Inverse:
@@ -56,23 +64,27 @@ def _invert_wide(B: Array, diagonal: Array) -> Inverse:
 def _factor(matrix: np.ndarray) -> Cholesky:
     """The Cholesky factor, after raising the diagonal by as little as makes it exist."""
     diagonal = np.einsum("ii->i", matrix)
-    diagonal[diagonal == 0] = diagonal.max() or 1.0
-    for boost in np.finfo(matrix.dtype).eps * 100.0 ** np.arange(9):
+    diagonal[diagonal <= 0] = diagonal.max() or 1.0
+    boost = 10 * np.finfo(matrix.dtype).eps
+    while boost < 1e3:
         factor = Cholesky(matrix.copy())
         if factor.ok:
             return factor
-        diagonal *= 1 + 10 * boost
+        diagonal *= 1 + boost
+        boost *= 100
     raise ConvergenceError("the Hessian has no Cholesky factor: is the loss convex and finite?")
 
 
-def line_search(slope: Callable[[float], float], initial: float, tolerance: float) -> float:
+def line_search(
+    slope: Callable[[float], float], initial: float, tolerance: float, step: float = 1.0
+) -> float:
     """A step at which a convex function's slope is within `tolerance * |initial|` of zero.
 
     `initial` is the slope at zero, which is negative. The last call of `slope` is at the step that
     is returned. Slopes keep their digits near a minimum, where values of the function do not.
     """
     low, low_slope, high, high_slope = 0.0, initial, math.inf, math.inf
-    step, width = 1.0, math.inf
+    width, growth, shrinkage = math.inf, 100.0, 0.1
     for _ in range(100):
         value = slope(step)
         if abs(value) <= -tolerance * initial:
@@ -85,13 +97,14 @@ def line_search(slope: Callable[[float], float], initial: float, tolerance: floa
         else:
             high, high_slope = step, value if value > 0 else math.inf
         if high == math.inf:
-            step = min(guess, max(100.0, step) * step)
+            step, growth = min(guess, growth * step), min(10 * growth, 1e10)
             continue
         if high - low <= 1e-3 * tolerance * low:
             return step
         share = low_slope / (low_slope - high_slope)
         if high - low > width / 2 or share < 1e-3:
-            step = math.sqrt(low * high) if low else high * min(high, 1e-2) ** 0.5
+            step = math.sqrt(low) * math.sqrt(high) if low else shrinkage * high
+            shrinkage = max(shrinkage / 3, 1e-10)
         else:
             step = low + share * (high - low)
         width = high - low

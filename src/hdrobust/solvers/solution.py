@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from hdrobust.arrays import Array
 
 
@@ -33,3 +35,8 @@ class Iterate(NamedTuple):
     iterations: int
     error: float
     restart: Any = None
+
+    @classmethod
+    def unfinished(cls, coef: Array, iterations: int) -> "Iterate":
+        """Where a fast method gave up, as a start for the sure one."""
+        return cls(coef, np.empty(0), np.empty(0), iterations, np.inf)

@@ -8,10 +8,11 @@ from hdrobust.errors import ConvergenceError
 from hdrobust.losses import Loss, PiecewiseLinear
 from hdrobust.penalties import Lasso, Penalty, Ridge
 from hdrobust.solvers.checks import checked_data, require_finite
-from hdrobust.solvers.descent import TOLERANCE, descend
+from hdrobust.solvers.descent import descend
 from hdrobust.solvers.design import Design
+from hdrobust.solvers.lasso import fit_lasso
 from hdrobust.solvers.multipliers import minimise
-from hdrobust.solvers.problem import Problem
+from hdrobust.solvers.problem import TOLERANCE, Problem
 from hdrobust.solvers.solution import Iterate, Solution
 
 
@@ -68,19 +69,19 @@ def _solve_rows(
     n: int,
 ) -> Iterate:
     """Fit rows of positive weight. `n`, which scales the penalty, counts the others too."""
-    design = Design(X, intercept)
-    level = _rough_median(y) if intercept else 0.0
-    y = y - level
-    if isinstance(loss, PiecewiseLinear) and penalty is None:
-        found = _solve_linear(design, y, loss, weights, start)
-    else:
-        problem = _pose(design, y, loss, weights, penalty, n)
-        coef = np.zeros(len(problem.squares))
-        if start is not None:
-            coef[0] = level
-            coef = design.to_coef(start.params - coef)
-        # A trial step may overflow a steep loss. The certificate judges the answer.
-        with np.errstate(all="ignore"):
+    # Float32 and trial steps may overflow. The checks and the certificate judge the outcome.
+    with np.errstate(all="ignore"):
+        design = Design(X, intercept)
+        level = _rough_median(y) if intercept else 0.0
+        y = y - level
+        if isinstance(loss, PiecewiseLinear) and penalty is None:
+            found = _solve_linear(design, y, loss, weights, start)
+        else:
+            problem = _pose(design, y, loss, weights, penalty, n)
+            coef = np.zeros(problem.A.shape[1])
+            if start is not None:
+                coef[0] = level
+                coef = design.to_coef(start.params - coef)
             found = _solve_convex(problem, coef)
     params = design.to_params(found.coef)
     params[0] += level
@@ -88,7 +89,8 @@ def _solve_rows(
 
 
 def _rough_median(y: Array) -> float:
-    sample = np.sort(y[:: len(y) // 128 + 1])
+    sample = y[:: len(y) // 128 + 1].copy()
+    sample.sort()
     return sample[len(sample) // 2]
 
 
@@ -96,27 +98,31 @@ def _pose(
     design: Design, y: Array, loss: Loss, weights: Array | None, penalty: Penalty | None, n: int
 ) -> Problem:
     unit = 1.0 if weights is None else weights.mean()
-    ridge = lasso = None
-    if penalty is None:
-        design.condition()
-    else:
-        design.equilibrate()
-        strength = np.full(design.matrix.shape[1], n * penalty.alpha / unit)
-        strength[: design.intercept] = 0.0
-        if isinstance(penalty, Ridge):
-            ridge = strength / design.scale / design.scale
-        else:
-            lasso = strength / design.scale / np.sqrt(len(strength) - design.intercept)
     weights = None if weights is None else weights / unit
-    return Problem(
-        design.matrix, design.single, design.squares, y, loss, weights, ridge, lasso, design.gram
-    )
+    if penalty is None:
+        gram = design.condition()
+        return Problem(design.matrix, y, loss, weights, gram=gram)
+    scale = design.equilibrate()
+    strength = np.full(design.matrix.shape[1], n * penalty.alpha / unit) / scale
+    strength[: design.intercept] = 0.0
+    if isinstance(penalty, Ridge):
+        return Problem(design.matrix, y, loss, weights, ridge=strength / scale)
+    return Problem(design.matrix, y, loss, weights, lasso=strength / np.sqrt(design.X.shape[1]))
 
 
 def _solve_convex(problem: Problem, start: Array) -> Iterate:
-    if problem.lasso is not None or problem.loss.corners:
+    """Try the fast method that suits the problem, then the one that suits all."""
+    loss = problem.loss
+    if isinstance(loss, PiecewiseLinear) and problem.lasso is not None:
+        from hdrobust.solvers.linear import fit_linear_lasso  # loads Numba
+
+        return fit_linear_lasso(problem, loss, problem.lasso)
+    if loss.corners:
         return minimise(problem, start)
-    quick = descend(problem, start)
+    if problem.lasso is None:
+        quick = descend(problem, start)
+    else:
+        quick = fit_lasso(problem, problem.lasso, start)
     if quick.error <= TOLERANCE:
         return quick
     sure = minimise(problem, min(start, quick.coef, key=problem.value))
@@ -126,16 +132,13 @@ def _solve_convex(problem: Problem, start: Array) -> Iterate:
 def _solve_linear(
     design: Design, y: Array, loss: PiecewiseLinear, weights: Array | None, start: Solution | None
 ) -> Iterate:
-    from hdrobust.solvers.quantile import solve_quantile  # loads Numba
+    from hdrobust.solvers.linear import fit_linear  # loads Numba
 
-    left, right = loss.slopes
-    bounds = (left, right) if weights is None else (left * weights, right * weights)
+    restart = None if start is None else start.restart
+    if restart is not None and len(restart.dual) != len(y):
+        restart = None
     try:
-        vertex = solve_quantile(design.matrix, y, *bounds, start=start and start.restart)
+        return fit_linear(design.dense(), y, loss, weights, restart)
     except np.linalg.LinAlgError as error:
         design.require_full_rank()
         raise ConvergenceError(f"the columns are too nearly dependent: {error}") from error
-    resid = y - design.matrix @ vertex.coef
-    resid[vertex.basis] = 0.0
-    psi = vertex.dual if weights is None else vertex.dual / weights
-    return Iterate(vertex.coef, resid, psi, vertex.iterations, vertex.gap, vertex)

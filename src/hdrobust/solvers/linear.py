@@ -1,0 +1,69 @@
+"""L1 and quantile fits, plain or with a lasso, as linear programmes."""
+
+import numpy as np
+
+from hdrobust.arrays import Array
+from hdrobust.losses import PiecewiseLinear
+from hdrobust.solvers.linalg import norm
+from hdrobust.solvers.problem import TOLERANCE, Problem
+from hdrobust.solvers.quantile import Vertex, solve_quantile
+from hdrobust.solvers.solution import Iterate
+
+
+def fit_linear(
+    A: Array, y: Array, loss: PiecewiseLinear, weights: Array | None, start: Vertex | None = None
+) -> Iterate:
+    left, right = loss.slopes
+    bounds = (left, right) if weights is None else (left * weights, right * weights)
+    vertex = solve_quantile(A, y, *bounds, start=start)
+    psi = vertex.dual if weights is None else vertex.dual / weights
+    return Iterate(
+        vertex.coef, _residuals(A, y, vertex), psi, vertex.iterations, vertex.gap, vertex
+    )
+
+
+def fit_linear_lasso(problem: Problem, loss: PiecewiseLinear, bounds: Array) -> Iterate:
+    """Each penalised column adds a row. Wide data takes in columns as the scores call for them."""
+    n, q = problem.A.shape
+    lengths = np.sqrt(problem.A.squares)
+    chosen = (bounds == 0) | (q <= n)
+    iterations = 0
+    while True:
+        found = _fit_columns(problem, loss, chosen.nonzero()[0], bounds)
+        iterations += found.iterations
+        force = problem.weigh(found.psi)
+        excess = (np.abs(problem.A.adjoint(force)) - bounds) / lengths / (norm(force) or 1.0)
+        excess[chosen] = 0.0
+        if excess.max() <= TOLERANCE:
+            coef = np.zeros(q)
+            coef[chosen] = found.coef
+            return Iterate(coef, found.resid, found.psi, iterations, max(found.error, excess.max()))
+        strongest = np.argsort(-excess)[: n // 2 + 10]
+        chosen[strongest[excess[strongest] > TOLERANCE]] = True
+
+
+def _fit_columns(
+    problem: Problem, loss: PiecewiseLinear, columns: np.ndarray, bounds: Array
+) -> Iterate:
+    n, y = len(problem.y), problem.y
+    if len(columns) == 0:
+        return Iterate(np.zeros(0), y, loss.psi(y), 0, 0.0)
+    held = bounds[columns].nonzero()[0]
+    sizes = np.sqrt(problem.A.squares[columns[held]] / n)
+    A = np.zeros((n + len(held), len(columns)))
+    A[:n] = problem.A.take(columns).dense
+    A[n + np.arange(len(held)), held] = sizes
+    y = np.r_[y, np.zeros(len(held))]
+    weights, limits = problem.weigh(np.ones(n)), bounds[columns[held]] / sizes
+    left, right = loss.slopes
+    vertex = solve_quantile(A, y, np.r_[left * weights, -limits], np.r_[right * weights, limits])
+    resid, coef = _residuals(A, y, vertex), vertex.coef.copy()
+    # A coefficient is zero if its row is in the basis, or, at a tie, if rounding has set its sign.
+    coef[held[resid[n:] * vertex.dual[n:] <= 0]] = 0.0
+    return Iterate(coef, resid[:n], vertex.dual[:n] / weights, vertex.iterations, vertex.gap)
+
+
+def _residuals(A: Array, y: Array, vertex: Vertex) -> Array:
+    resid = y - A @ vertex.coef
+    resid[vertex.basis] = 0.0
+    return resid
