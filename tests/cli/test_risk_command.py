@@ -5,6 +5,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from hdrobust.cli.curves import Point
 from hdrobust.cli.risk import least_rows
 
 
@@ -44,7 +45,7 @@ def test_sample_size(command, table):
 @pytest.mark.parametrize("target", [0.0007, 0.3, 11.0, 1e9])
 def test_the_search_finds_the_least_n(p, target):
     expected = max(math.ceil(p + p / target), p + 2)
-    assert least_rows(lambda kappa: kappa / (1 - kappa), p, target) == expected
+    assert least_rows(lambda kappa: Point(kappa / (1 - kappa)), p, target) == expected
 
 
 def test_an_unreachable_precision(command):
@@ -52,9 +53,10 @@ def test_an_unreachable_precision(command):
     assert "None of these losses" in out
 
 
-def test_default_thresholds_follow_the_units(table):
+def test_the_tuned_threshold_follows_the_units(table):
     small, large = (table("--errors", f"t(3, scale={s})", "--kappa", 0.2) for s in (1, 1000))
     assert list(large.r2) == pytest.approx(list(1e6 * small.r2))
+    assert large.k[2] == pytest.approx(1000 * small.k[2], rel=1e-3)
 
 
 def test_ridge_beyond_p_equal_n(table):
@@ -67,7 +69,7 @@ def test_infinite_risk_in_json_and_plot(command):
     files = ("--json", "risk.json", "--plot", "risk.svg")
     command("risk", "--errors", "cauchy", "--loss", "l2", "l1", "--kappa", 0.1, 0.2, *files)
     results = json.loads(Path("risk.json").read_text(), parse_constant=pytest.fail)["results"]
-    assert results[0] == {"kappa": 0.1, "loss": "l2", "r2": "Infinity"}
+    assert results[0] == {"kappa": 0.1, "loss": "l2", "r2": "Infinity", "k": None}
     assert "l2 (infinite)" in Path("risk.svg").read_text()
 
 

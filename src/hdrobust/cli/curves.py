@@ -3,54 +3,57 @@
 from argparse import Namespace
 from collections.abc import Callable
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 import hdrobust as hd
-from hdrobust import laws
 from hdrobust.cli.output import Records
 from hdrobust.spelling import OPTIMAL, parse_law, parse_loss, parse_penalty
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-Curve = Callable[[float], float]
-HUBER_THRESHOLDS = (0.5, 1.0, 2.0)  # in units of the errors' spread
+BEST_HUBER = "best-huber"
 COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"]
 
 
+class Point(NamedTuple):
+    """A risk, and the threshold behind it if that was tuned."""
+
+    r2: float
+    k: float | None = None
+
+
+Curve = Callable[[float], Point]
+
+
 def read_curves(options: Namespace) -> dict[str, Curve]:
-    """For each loss, as it was spelled, r² as a function of kappa."""
+    """For each loss, as it was spelled, the risk as a function of kappa."""
     errors = parse_law(options.errors)
     spelled = {key: vars(options)[key] for key in ("radii", "weights", "signal")}
-    setting = {key: parse_law(text) for key, text in spelled.items() if text is not None}
+    given = {key: parse_law(text) for key, text in spelled.items() if text is not None}
     if options.penalty is not None:
-        setting["penalty"] = parse_penalty(options.penalty)
+        given["penalty"] = parse_penalty(options.penalty)
+    model = {"intercept": options.intercept, **given}
+
+    def tuned(kappa: float) -> Point:
+        best = hd.best_huber(errors, kappa, **model)
+        return Point(best.r2, best.k)
 
     def curve(text: str) -> Curve:
-        if text.strip().lower() == OPTIMAL:
-            return _optimal_curve(errors, setting)
+        word = text.strip().lower()
+        if word == BEST_HUBER:
+            return tuned
+        if word == OPTIMAL:
+            if given:
+                raise ValueError(f"the optimal loss is compared only without --{next(iter(given))}")
+            return lambda kappa: Point(hd.optimal_loss(errors, kappa).r2)
         loss = parse_loss(text)
-        return lambda kappa: hd.risk(loss, errors, kappa, intercept=options.intercept, **setting).r2
+        return lambda kappa: Point(hd.risk(loss, errors, kappa, **model).r2)
 
-    return {text: cache(curve(text)) for text in options.loss or _default_losses(errors)}
-
-
-def _default_losses(errors: laws.Law) -> list[str]:
-    """Huber's threshold is in the units of y, so it follows the errors' spread."""
-    sample = (
-        errors if laws.is_sample(errors) else laws.draw(errors, 10**5, np.random.default_rng(0))
-    )
-    distances = np.abs(sample - np.median(sample))
-    spread = 1.4826 * float(np.median(distances[distances > 0])) if distances.any() else 1.0
-    return ["l2", "l1", *(f"huber({float(f'{k * spread:.2g}'):g})" for k in HUBER_THRESHOLDS)]
-
-
-def _optimal_curve(errors: laws.Law, setting: dict[str, Any]) -> Curve:
-    if setting:
-        raise ValueError(f"the optimal loss is compared only without --{next(iter(setting))}")
-    return lambda kappa: hd.optimal_loss(errors, kappa).r2
+    defaults = ["l2", "l1"] if options.penalty else ["l2", "l1", BEST_HUBER]
+    return {text: cache(curve(text)) for text in options.loss or defaults}
 
 
 def plot_curves(records: Records, title: str) -> "Figure":

@@ -2,11 +2,9 @@
 
 import math
 from argparse import Namespace
-from collections.abc import Callable
-from itertools import product
+from collections.abc import Callable, Mapping
+from itertools import groupby, product
 from typing import Any
-
-import numpy as np
 
 from hdrobust.cli.console import progress
 from hdrobust.cli.curves import Curve, plot_curves, read_curves
@@ -66,28 +64,38 @@ def _tabulate(curves: dict[str, Curve], kappas: list[float], show: Callable) -> 
     records, cases = [], list(product(dict.fromkeys(kappas), curves))
     for count, (kappa, name) in enumerate(cases, start=1):
         show(f"solving {count} of {len(cases)}")
-        records.append({"kappa": kappa, "loss": name, "r2": curves[name](kappa)})
+        records.append({"kappa": kappa, "loss": name, **curves[name](kappa)._asdict()})
     return records
 
 
 def _table_text(records: Records) -> str:
-    by_kappa: dict[float, dict[str, float]] = {}
-    for record in records:
-        by_kappa.setdefault(record["kappa"], {})[record["loss"]] = record["r2"]
-    return format_table([{"p/n": kappa, **r2, "best": _best(r2)} for kappa, r2 in by_kappa.items()])
+    rows = []
+    for kappa, group in groupby(records, key=lambda record: record["kappa"]):
+        rivals = list(group)
+        rows.append({"p/n": kappa, **{r["loss"]: r["r2"] for r in rivals}, "best": _best(rivals)})
+    return format_table(rows)
 
 
-def _best(r2: dict[str, float]) -> str:
+def _best(records: Records) -> str:
     """The first of the losses whose risk is least, to the solver's accuracy."""
-    least = min(r2.values())
-    return next((name for name in r2 if r2[name] <= least * (1 + 1e-7) < math.inf), "none")
+    least = min(record["r2"] for record in records)
+    if math.isinf(least):
+        return "none"
+    return _spelling(next(record for record in records if record["r2"] <= least * (1 + 1e-7)))
+
+
+def _spelling(record: Mapping[str, Any]) -> str:
+    """The loss as `hdrobust fit` takes it. Huber's thresholds run from L1 to L2."""
+    if record["k"] is None:
+        return record["loss"]
+    return {0: "l1", math.inf: "l2"}.get(record["k"], f"huber({record['k']:.3g})")
 
 
 def _size_record(name: str, curve: Curve, p: int, n: int | None) -> dict[str, Any]:
     if n is None:
-        return {"loss": name, "p": p, "n": None, "kappa": None, "r2": None, "se": None}
-    r2 = curve(p / n)
-    return {"loss": name, "p": p, "n": n, "kappa": p / n, "r2": r2, "se": math.sqrt(r2 / p)}
+        return {"loss": name, "k": None, "p": p} | dict.fromkeys(["n", "kappa", "r2", "se"])
+    r2, k = curve(p / n)
+    return {"loss": name, "k": k, "p": p, "n": n, "kappa": p / n, "r2": r2, "se": math.sqrt(r2 / p)}
 
 
 def _compare(curves: dict[str, Curve], p: int, n: int) -> Records:
@@ -95,8 +103,7 @@ def _compare(curves: dict[str, Curve], p: int, n: int) -> Records:
 
 
 def _comparison_text(records: Records, p: int, n: int) -> str:
-    best = _best({record["loss"]: record["r2"] for record in records})
-    verdict = f"With {p} slopes and {n} rows, the best of these losses is {best}."
+    verdict = f"With {p} slopes and {n} rows, the best of these losses is {_best(records)}."
     return f"{format_table(records)}\n\n{verdict}\n{LIMIT_CAVEAT}"
 
 
@@ -109,15 +116,18 @@ def _plan(curves: dict[str, Curve], p: int, target: float, show: Callable) -> Re
 
 
 def least_rows(curve: Curve, p: int, target: float) -> int | None:
-    """The least n > p + 1 with curve(p / n) <= target, or None if there is none within reach."""
+    """The least n > p + 1 whose risk is within the target, or None if there is none in reach."""
     too_few, enough = p + 1, 2 * p + 2
-    while (r2 := curve(p / enough)) > target:
-        if np.isinf(r2) or enough >= MAX_ROWS_PER_SLOPE * p:
+    while (r2 := curve(p / enough).r2) > target:
+        if math.isinf(r2) or enough >= MAX_ROWS_PER_SLOPE * p:
             return None
         too_few, enough = enough, min(4 * enough, MAX_ROWS_PER_SLOPE * p)
     while enough - too_few > 1:
         middle = (too_few + enough) // 2
-        too_few, enough = (too_few, middle) if curve(p / middle) <= target else (middle, enough)
+        if curve(p / middle).r2 <= target:
+            enough = middle
+        else:
+            too_few = middle
     return enough
 
 
@@ -126,6 +136,7 @@ def _plan_text(records: Records, p: int, target: float) -> str:
     reached = [record for record in records if record["n"]]
     if not reached:
         return f"None of these losses gives {goal}, even with {MAX_ROWS_PER_SLOPE * p:,} rows."
-    best = min(reached, key=lambda record: (record["n"], record["r2"]))
-    verdict = f"For {goal}, use {best['loss']} with n = {best['n']}."
+    n = min(record["n"] for record in reached)
+    best = _best([record for record in reached if record["n"] == n])
+    verdict = f"For {goal}, use {best} with n = {n}."
     return f"{format_table(records)}\n\n{verdict}\n{LIMIT_CAVEAT}"
