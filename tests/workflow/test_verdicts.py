@@ -53,6 +53,10 @@ def test_inequalities(means, predicted, verdict):
     assert JUDGE.exceeds(cells(*means, predicted=predicted), 1.0).verdict == verdict
 
 
+def test_two_fits_that_coincide_leave_an_inequality_unresolved():
+    assert JUDGE.exceeds(cells(1.0, se=0.0), 1.0).verdict == UNRESOLVED
+
+
 @pytest.mark.parametrize(
     ("mean", "right", "wrong"),
     [

@@ -8,6 +8,7 @@ from scipy import stats
 
 HOLDS, FAILED, UNRESOLVED, NOT_RUN = "holds", "FAILED", "unresolved", "not run"
 COVERAGE_BAND = (0.935, 0.965)
+ROUNDING = 1e-9
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,7 @@ class Judge:
     ) -> Finding:
         """Each mean is within its margin of the prediction. The closest call is shown."""
         gap = rows["mean"] - rows.predicted
-        rounding = 1e-9 * rows.predicted.abs()
+        rounding = ROUNDING * rows.predicted.abs()
         used = (
             gap.abs() / (self.margin(rows) + rounding + np.where(gap > 0, above, below))
         ).fillna(np.inf)
@@ -76,8 +77,8 @@ class Judge:
         It holds if some cell is clearly on that side, and fails if any is clearly on the other, or
         if the theory puts one there.
         """
-        lead = (sign * (rows["mean"] - bound) / self.margin(rows)).fillna(-np.inf)
-        against = (lead < -1) | (sign * (rows.predicted - bound) < 0) | (rows.failed > 0)
+        lead = (sign * (rows["mean"] - bound) / (self.margin(rows) + ROUNDING)).fillna(-np.inf)
+        against = (lead < -1) | (sign * (rows.predicted - bound) < -ROUNDING) | (rows.failed > 0)
         if against.any():
             return finding(FAILED, rows.loc[lead[against].idxmin()], len(rows))
         return finding(HOLDS if lead.max() > 1 else UNRESOLVED, rows.loc[lead.idxmax()], len(rows))

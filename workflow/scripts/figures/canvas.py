@@ -41,7 +41,7 @@ class Source:
         summary, only = read_table(f"{folder}/summary.csv.gz"), dict(self.only)
         if "kappa" in only:
             only["kappa"] = min(summary.kappa, key=lambda kappa: abs(kappa - only["kappa"]))
-        rows = where(read_table(f"{folder}/{name}.csv.gz"), **only, **values)
+        rows = where(where(read_table(f"{folder}/{name}.csv.gz"), **only), **values)
         return labelled(rows, where(summary, **only))
 
 
