@@ -48,14 +48,19 @@ experiments:
     n: 500
     kappa: *tenths
     replicates: 1000
-    errors: laplace
+    errors: [norm, laplace]
     losses: [l1, huber(1.345), l2]
     cases:
       Gaussian: {}
       two radii: {radii: [0.2, 1.4]}
       half-normal radii: {radii: halfnorm}
     figures:
-      elliptical: {kind: values, panels: method}
+      elliptical: {kind: values, panels: method, only: {errors: laplace}}
+      elliptical_gaussian_errors:
+        title: The same under Gaussian errors
+        kind: values
+        panels: method
+        only: {errors: norm}
 
   statsmodels:
     title: statsmodels as a second engine
@@ -76,7 +81,7 @@ experiments:
     title: The optimal loss
     n: 500
     kappa: *tenths
-    replicates: 300
+    replicates: 1000
     errors: laplace
     losses: [l1, l2, optimal]
     figures:
@@ -99,7 +104,7 @@ experiments:
     title: Huber, quantile and power losses
     n: 400
     kappa: &odd_tenths [0.1, 0.3, 0.5, 0.7, 0.9]
-    replicates: 200
+    replicates: 500
     errors: [norm, laplace]
     losses: [huber(1.345), quantile(0.75), power(1.5), power(3)]
 
@@ -107,7 +112,7 @@ experiments:
     title: Weights and unequal error scales
     n: 400
     kappa: *odd_tenths
-    replicates: 200
+    replicates: 500
     errors: laplace
     losses: [l1, huber(1.345)]
     cases:
@@ -193,7 +198,7 @@ experiments:
     title: Designs with one covariance
     n: 500
     kappa: *odd_tenths
-    replicates: 200
+    replicates: 500
     errors: laplace
     losses: [l1, huber(1.345)]
     cases:
@@ -208,7 +213,7 @@ experiments:
     title: The best Huber threshold
     n: 300
     kappa: *odd_tenths
-    replicates: 100
+    replicates: 500
     losses: [best_huber, huber(1.345)]
     cases:
       double exponential: {errors: laplace, losses: &with_optimal [best_huber, huber(1.345), optimal]}
@@ -223,7 +228,7 @@ experiments:
     measure: quantile_coverage
     n: 400
     kappa: [0.02, 0.1, 0.3, 0.5, 0.7]
-    replicates: 200
+    replicates: 500
     errors: norm
     intercept: true
     losses: [quantile(0.75), quantile(0.9), quantile(0.95)]
@@ -233,14 +238,14 @@ experiments:
     measure: intervals
     n: 300
     kappa: [0.05, 0.1, 0.25, 0.5, 0.75]
-    replicates: 300
+    replicates: 1000
     errors: t(3)
     intercept: true
     losses: huber(1.345)
     cases:
       hdrobust: {losses: [huber(1.345), l1, auto]}
       RLM: {engines: statsmodels, replicates: 30}
-      QuantReg: {engines: statsmodels, losses: l1, replicates: 6}
-      pairs bootstrap: {measure: pairs_bootstrap, replicates: 20}
-      residual bootstrap: {measure: residual_bootstrap, replicates: 20}
-      jackknife: {measure: jackknife, replicates: 20}
+      QuantReg: {engines: statsmodels, losses: l1, replicates: 8}
+      pairs bootstrap: {measure: pairs_bootstrap, replicates: 30}
+      residual bootstrap: {measure: residual_bootstrap, replicates: 30}
+      jackknife: {measure: jackknife, replicates: 30}
