@@ -132,6 +132,17 @@ def test_predictions(data, command, refusal, model):
     assert "new.csv: line 3, column 'site': 'south' was not fitted" in refusal(*arguments)
 
 
+def test_too_few_rows_for_a_prediction_interval(data, command):
+    printed = command(*FIT, "--predict", "data.csv", "--level", 0.9999)
+    assert "the predictions have no intervals" in printed.err
+    assert "line  prediction\n" in printed.out
+
+
+def test_a_row_counter_is_pointed_out(data, command):
+    data.assign(id=range(60)).to_csv("data.csv", index=False)
+    assert "'id' counts the rows" in command(*FIT).err
+
+
 def test_a_penalised_fit_has_nulls_and_a_reason(data, result):
     found = result(*FIT, "--loss", "l1", "--penalty", "ridge(0.1)", "--residuals", "rows.csv")
     assert {row["std_err"] for row in found["coefficients"]} == {None}

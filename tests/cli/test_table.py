@@ -120,6 +120,7 @@ def test_options(read, content, reading):
         (CLEAN + "1,2,<b>north</b>\n", "is nearly the category 'north'"),
         (CLEAN + "3.375,988916.25,Total\n", "line 6 is labelled 'Total'"),
         (CLEAN.replace("1234.5", "1,234.5"), "line 2 has the value 'north' beyond the 3 named"),
+        (CLEAN.replace("north", '"north', 1), "line 2: .* quotation mark left open"),
         (CLEAN + "1.5,2", "line 6, which starts with '1.5', has 2 of the 3 fields"),
         (CLEAN + "1.5", "line 6, which starts with '1.5', has 1 of the 3 fields"),
         (CLEAN.replace("income", "y"), "line 1 names two columns 'y'"),

@@ -63,18 +63,20 @@ def _convert(table: Table, name: str) -> Array | pd.Categorical:
 
 
 def _plain_numbers(table: Table, name: str) -> Array | None:
-    """The fast path, for a column that Python reads as it stands."""
+    """The fast path, for a column of ungrouped numbers whose decimal mark is beyond doubt."""
     cells = table.columns[name]
-    if table.decimal == "," or "_" in "".join(cells):
+    text = "".join(cells)
+    mark = table.decimal or ("," if "," in text else ".")
+    if OTHER_MARK[mark] in text or "_" in text:
         return None
     try:
-        values = np.array(cells, dtype=float)
+        plain = ["nan" if cell in ("", "NA") else cell.replace(",", ".") for cell in cells]
+        values = np.array(plain, dtype=float)
     except ValueError:
         return None
-    with_point = (cell for cell in cells if "." in cell)
-    first = next(with_point, None)
-    is_clear = first is None or decimal_mark(first) or any(map(decimal_mark, with_point))
-    return values if is_clear else None
+    proofs = (decimal_mark(cell) for cell in cells if mark in cell)
+    is_clear = table.decimal or mark not in text or any(proofs)
+    return values if is_clear and np.isfinite(values).any() else None
 
 
 def _find_decimal_mark(table: Table, name: str, numbers: list[str]) -> str:

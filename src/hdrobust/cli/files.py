@@ -67,7 +67,7 @@ def _read_text(path: Path, reading: Reading) -> Grid:
     except LookupError:
         raise ValueError(f"unknown encoding {reading.encoding!r}") from None
     separator = reading.separator or _find_separator(text)
-    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
     rows, line = {}, 1
     try:
         for row in reader:

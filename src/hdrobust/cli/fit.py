@@ -109,9 +109,11 @@ def _test(fit: Fit, contrast: str, alpha: float) -> dict[str, Any]:
 
 def _predict(fit: Fit, rows: pd.DataFrame, alpha: float) -> Records:
     predictions = fit.predict(rows).to_frame("prediction")
-    return _records(
-        predictions if fit.penalty else predictions.join(fit.predict_interval(rows, alpha))
-    )
+    try:
+        predictions = predictions.join(fit.predict_interval(rows, alpha))
+    except ValueError as reason:
+        note(f"the predictions have no intervals: {reason}")
+    return _records(predictions)
 
 
 def _write(fit: Fit, result: dict[str, Any], options: Namespace) -> None:
