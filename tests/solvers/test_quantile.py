@@ -236,3 +236,13 @@ def test_calls_repeat_exactly_and_leave_their_input_alone():
     assert np.array_equal(first.coef, second.coef)
     assert np.array_equal(first.dual, second.dual)
     assert np.array_equal(np.c_[A, y], before)
+
+
+@pytest.mark.parametrize("wild", [1e6, 1e12, 1e24])
+def test_a_dummy_absorbs_an_outlier_without_harm_to_the_rest(wild):
+    rng = np.random.default_rng(13)
+    A, y = normal(rng, 60, 20), rng.laplace(size=60)
+    expected = linear_programme(A[1:], y[1:], -1, 1)
+    y[0] = wild
+    coef = solve_quantile(np.c_[np.arange(60) == 0, A], y, -1, 1).coef
+    assert coef[1:] == pytest.approx(expected, abs=1e-9 + 1e-30 * wild)

@@ -12,8 +12,10 @@ from hdrobust.solvers.quantile.problem import Guess, Problem, Single
 
 MAX_STEPS = 150
 MAX_RESTARTS = 4
-# Float32 is of no use below this reciprocal condition number, or this fall in the residuals.
-SINGLE_LIMIT = 1e-3
+# Float32's limits: the design's reciprocal condition number, and how far the residuals may shrink
+# before they are recomputed in float64 for a restart.
+MIN_RCOND = 1e-3
+MIN_RESIDUAL_SIZE = 1e-5
 
 
 class Sketch:
@@ -29,7 +31,7 @@ class Sketch:
         if self._failed:
             return False
         probe = np.cos(np.arange(len(self.factor), dtype=np.float32) ** 2)
-        limit = (SINGLE_LIMIT * float(self.factor.diagonal().max())) ** -2
+        limit = (MIN_RCOND * float(self.factor.diagonal().max())) ** -2
         growth = blas.snrm2(probe)
         for _ in range(2):
             probe /= growth
@@ -55,7 +57,7 @@ def guess_solution(problem: Problem, sketch: Sketch) -> Guess:
             sketch.design, sketch.factor, resid, unit, lower, upper, row_sizes,
             step, relaxation, tolerance, coef, dual, distance,
         )  # fmt: skip
-        if not size < SINGLE_LIMIT:
+        if not size < MIN_RESIDUAL_SIZE:
             break
         y = y - A @ (coef * unit / column_sizes)
     return Guess(dual, distance)
@@ -92,15 +94,20 @@ def _iterate(
     """
     n, p = design.shape
     sparse, pull = np.empty(n), np.empty(n, np.float32)
-    size, dual_size, nonzero_share = 1.0, 0.0, max(n - p, 1) / n
+    dual_size = dual_range = 0.0
     for i in range(n):
         # The first step is least squares, with wild values clipped.
         resid[i] = min(max(resid[i] / unit, -1e8), 1e8)
         sparse[i] = resid[i] - min(max(resid[i], -10.0), 10.0)
         dual[i] = 0.0
         dual_size += np.sqrt(-lower[i]) * np.sqrt(upper[i]) * row_sizes[i] / n
-    for _ in range(MAX_STEPS):
-        step = relative_step * size / dual_size
+        dual_range += (upper[i] - lower[i]) * row_sizes[i] / n
+
+    size, travel, root_share = 1.0, 0.0, np.sqrt(max(n - p, 1) / n)
+    for count in range(MAX_STEPS):
+        # The step is longer while the fit is still travelling.
+        hurry = min(6 * travel * dual_size / dual_range, size)
+        step = max(relative_step * size, hurry) / dual_size
         for i in range(n):
             pull[i] = resid[i] - sparse[i] + step * dual[i]
         move = np.dot(pull, design)
@@ -108,7 +115,9 @@ def _iterate(
         fitted = np.dot(design, move)
         for j in range(p):
             coef[j] += move[j]
-        total, misfit, inverse, cap = 0.0, 0.0, 1 / step, 2 * size / np.sqrt(nonzero_share)
+
+        total = misfit = moved = 0.0
+        inverse, cap = 1 / step, 2 * size / root_share
         for i in range(n):
             r = resid[i] = resid[i] - fitted[i]
             point = sparse[i] + step * dual[i] + relaxation * (r - sparse[i])
@@ -116,11 +125,13 @@ def _iterate(
             held = min(max(point, low), high)
             sparse[i], dual[i] = point - held, held * inverse
             distance[i] = max(low - point, point - high)
-            misfit += (r - (point - held)) ** 2 + fitted[i] ** 2
             total += min(abs(r), cap)
-        size = total / n / np.sqrt(nonzero_share)
-        if misfit < n * (tolerance * size) ** 2 or size < SINGLE_LIMIT**2:
+            misfit += (r - (point - held)) ** 2
+            moved += fitted[i] ** 2
+        size, travel = total / n / root_share, np.sqrt(moved / n) if count else 0.0
+        if misfit + moved < n * (tolerance * size) ** 2 or size < MIN_RESIDUAL_SIZE:
             break
+
     for i in range(n):
         inside = min(max(dual[i] / row_sizes[i], lower[i]), upper[i])
         dual[i] = inside if distance[i] < 0 else upper[i] if dual[i] > 0 else lower[i]

@@ -73,9 +73,11 @@ def _rounding(coef: Array, correction: Array, sizes: Array, typical: float, marg
     error, largest = np.empty(len(coef)), typical
     for j in range(len(coef)):
         largest = max(largest, abs(coef[j]) * sizes[j])
+    # Refinement leaves a second-order trace of the largest coefficient in all the others.
+    floor = typical + 100 * EPSILON * largest
     for j in range(len(coef)):
         solving = min(abs(correction[j]), MAX_ROUNDING * largest / sizes[j])
-        error[j] = margin * (solving + EPSILON * (abs(coef[j]) + typical / sizes[j]))
+        error[j] = margin * (solving + EPSILON * (abs(coef[j]) + floor / sizes[j]))
     return error
 
 

@@ -42,7 +42,7 @@ def pivot_to_optimum(
     times, jumps, crossing = np.empty(m), np.empty(m), np.empty(m, np.intp)
     # `change` holds moves of the others' duals that the basis duals have yet to balance.
     change, metric, edge, column = np.empty(m), np.empty(m), np.zeros(m), np.zeros(p)
-    nudge = NUDGE
+    sides, widths, nudge = np.empty(m), np.empty(m), NUDGE
     for i in range(m):
         row = others[i]
         if resid[i] != 0:
@@ -50,6 +50,7 @@ def pivot_to_optimum(
         positive = resid[i] > 0 if resid[i] != 0 else 2 * dual[row] > lower[row] + upper[row]
         bound = upper[row] if positive else lower[row]
         change[i], dual[row], metric[i] = bound - dual[row], bound, 1 / sizes[row]
+        sides[i], widths[i] = 1.0 if positive else -1.0, upper[row] - lower[row]
 
     limit = 100 + 20 * p
     for count in range(limit):
@@ -71,28 +72,27 @@ def pivot_to_optimum(
             return OPTIMAL, count
 
         # Along the edge the objective's slope jumps wherever a residual changes sign.
-        leaving, line, found = basis[freed], tableau[freed], 0
+        leaving, line, found = basis[freed], tableau[freed], np.intp(0)
         sign, bound = (1.0, upper[leaving]) if dual[leaving] > 0 else (-1.0, lower[leaving])
         for i in range(m):
-            row = others[i]
-            side = 1.0 if dual[row] > 0 else -1.0
-            if side * resid[i] <= 0:
-                resid[i] = side * nudge * sizes[row] * (2 + np.sin(1.0 * row * (row + count)))
+            if sides[i] * resid[i] <= 0:
+                random = 2 + np.sin(1.0 * (i + 1) * (i + 1 + count))
+                resid[i] = sides[i] * nudge * random / metric[i]
             if abs(line[i]) * metric[i] < NEGLIGIBLE * length:
                 line[i] = 0.0
             rate, change[i] = sign * line[i], 0.0
             crossing[found], times[found] = i, -resid[i] / rate
-            jumps[found] = abs(rate) * (upper[row] - lower[row])
-            found += side * rate < 0
+            jumps[found] = abs(rate) * widths[i]
+            found += sides[i] * rate < 0
         descent = abs(dual[leaving] - bound * (1 + tolerance / 2))
         passed = _line_search(times, jumps, crossing, found, descent)
         if passed == found:
             return UNBOUNDED, count
 
         for k in range(passed):
-            row = others[crossing[k]]
-            flipped = lower[row] if dual[row] > 0 else upper[row]
-            change[crossing[k]], dual[row] = flipped - dual[row], flipped
+            i, row = crossing[k], others[crossing[k]]
+            sides[i] = -sides[i]
+            change[i], dual[row] = sides[i] * widths[i], upper[row] if sides[i] > 0 else lower[row]
         entering, step = crossing[passed], sign * times[passed]
         inverse = 1 / line[entering]
         for i in range(m):
@@ -102,6 +102,7 @@ def pivot_to_optimum(
             column[j], tableau[j, entering] = tableau[j, entering], 0.0
         column[freed], edge[entering], line[entering] = 0.0, inverse, inverse
         resid[entering], metric[entering] = step, 1 / sizes[leaving]
+        sides[entering], widths[entering] = sign, upper[leaving] - lower[leaving]
         change[entering], dual[leaving] = bound - dual[leaving], bound
         basis[freed], others[entering] = others[entering], leaving
     return UNFINISHED, limit

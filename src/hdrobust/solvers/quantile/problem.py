@@ -15,7 +15,7 @@ Single = NDArray[np.float32]
 class Problem(NamedTuple):
     """Minimise Σ max(lower_i r_i, upper_i r_i) over b, where r = y − A b.
 
-    A / row_sizes[:, None] / column_sizes has rows of length one, whatever the data's units.
+    A / row_sizes[:, None] / column_sizes has rows of length up to one, whatever the units.
     """
 
     A: Array

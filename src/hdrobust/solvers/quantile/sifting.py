@@ -24,10 +24,11 @@ MIN_COLUMNS_TO_UPDATE = 150
 def find_vertex(problem: Problem, guess: Guess) -> Vertex:
     A, _, lower, upper, row_sizes, _ = problem
     n, p = A.shape
-    first = _first_basis(problem, guess.distance)
-    basis: Basis | ExchangedBasis = first
+    # `factored` is the last basis to be factorised, which `basis` either is or updates.
+    factored = _first_basis(problem, guess.distance)
+    basis: Basis | ExchangedBasis = factored
     working = np.zeros(n, bool)
-    working[first.rows] = working[first.others] = True
+    working[factored.rows] = working[factored.others] = True
     dual, origin = guess.dual, np.zeros(p)
     status, pivots, leniency = None, 0, 1.0
 
@@ -38,7 +39,7 @@ def find_vertex(problem: Problem, guess: Guess) -> Vertex:
             return Vertex(origin + audit.coef, dual, np.sort(basis.rows), pivots, audit.gap)
 
         if attempt == 0:
-            others, tableau = first.others, first.express_others().T
+            others, tableau = factored.others, factored.express_others().T
         else:
             if status == OPTIMAL and 0 < audit.doubt < 1e4:
                 # What is left is near the rounding error of y, so fit the residuals instead.
@@ -60,9 +61,10 @@ def find_vertex(problem: Problem, guess: Guess) -> Vertex:
         pivots += count
         del tableau
         if attempt == 0 and p >= MIN_COLUMNS_TO_UPDATE and count < p / 2:
-            basis = ExchangedBasis(A, first, rows)
+            basis = ExchangedBasis(A, factored, rows)
         else:
-            first = basis = Basis(A, rows, 1 / row_sizes[rows])
+            del factored, basis
+            factored = basis = Basis(A, rows, 1 / row_sizes[rows])
     raise ConvergenceError("no quantile fit could be certified as optimal in float64")
 
 
@@ -77,6 +79,7 @@ def _first_basis(problem: Problem, distance: Array) -> Basis:
         basis = Basis(problem.A, rows, np.exp(np.arcsinh(lead)) / problem.row_sizes[rows])
         if len(rows) == n or not basis.is_singular(problem):
             return basis
+        del basis
         spare *= 4
 
 

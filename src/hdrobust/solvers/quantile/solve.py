@@ -10,15 +10,13 @@ from hdrobust.solvers.quantile.problem import Problem, Vertex
 from hdrobust.solvers.quantile.sifting import find_vertex
 
 
-def solve_quantile(
-    A: Array, y: Array, lower: Array | float, upper: Array | float, start: None = None
-) -> Vertex:
+def solve_quantile(A: Array, y: Array, lower: Array | float, upper: Array | float) -> Vertex:
     """Minimise Σ max(lower_i r_i, upper_i r_i) over b, where r = y − A b and lower < 0 < upper.
 
     A must be finite, with at least as many rows as columns. Raises `LinAlgError` if its columns
     are numerically dependent, and `ConvergenceError` if no vertex can be certified.
     """
-    A, y = np.ascontiguousarray(A, dtype=float), np.array(y, dtype=float)
+    A, y = np.ascontiguousarray(A, dtype=float), np.ascontiguousarray(y, dtype=float)
     bounds = np.empty((2, len(y)))
     bounds[0], bounds[1] = lower, upper
 
