@@ -80,7 +80,7 @@ def _add_fit(parser: ArgumentParser) -> None:
 def _add_risk(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("the model").add_argument
     add("--errors", default="norm", metavar="LAW", help="the law of the errors (default: norm)")
-    about = f"any of {LOSSES}, best-huber and optimal (default: l2 l1 best-huber)"
+    about = f"optimal, best-huber, {LOSSES} (default: l2 l1 best-huber)"
     add("--loss", nargs="+", action="extend", help=about)
     add("--radii", metavar="LAW", help="the law of the rows' radii, for an elliptical design")
     add("--weights", metavar="LAW", help="the law of the weights")

@@ -57,28 +57,27 @@ def read_curves(options: Namespace) -> dict[str, Curve]:
 
 
 def plot_curves(records: Records, title: str) -> "Figure":
-    """The risks, and each as a multiple of the least, which shows where the ranking changes."""
+    """The risks, and the efficiencies, which show where the ranking changes."""
     from matplotlib.figure import Figure
 
     names = list(dict.fromkeys(record["loss"] for record in records))
     ordered = sorted(records, key=lambda record: record["kappa"])
     kappa = [record["kappa"] for record in ordered[:: len(names)]]
     r2 = np.reshape([record["r2"] for record in ordered], (len(kappa), len(names))).T
-    shown = np.where(np.isfinite(r2) & (r2 > 0), r2, np.nan)
-    least = r2.min(axis=0)
-    ratios = shown / np.where(least > 0, least, np.nan)
+    with np.errstate(invalid="ignore"):
+        efficiency = np.where(r2 == 0, 1.0, r2.min(axis=0) / r2)
 
     figure = Figure(figsize=(9, 4), layout="constrained")
     figure.suptitle(title if len(title) <= 90 else f"{title[:90]}…", parse_math=False)
     absolute = figure.add_subplot(1, 2, 1, xlabel="κ = p/n", ylabel="risk r²")
-    relative = figure.add_subplot(1, 2, 2, xlabel="κ = p/n", ylabel="risk / least risk")
+    relative = figure.add_subplot(1, 2, 2, xlabel="κ = p/n", ylabel="efficiency: least risk / risk")
     for i, name in enumerate(names):
         style: dict[str, Any] = {"color": COLOURS[i % 7], "linestyle": ["-", "--", "-."][i % 3]}
         style["marker"] = "o" if len(kappa) < 10 else ""
         label = f"{name} (infinite)" if np.isinf(r2[i]).all() else name
-        absolute.plot(kappa, shown[i], label=label, **style)
-        relative.plot(kappa, ratios[i], **style)
-    if not np.isnan(shown).all():
+        absolute.plot(kappa, r2[i], label=label, **style)
+        relative.plot(kappa, efficiency[i], **style)
+    if 0 < r2.min() < np.inf:
         absolute.set_yscale("log")
     for text in absolute.legend(frameon=False).get_texts():
         text.set_parse_math(False)
