@@ -45,9 +45,11 @@ class Sketch:
 def guess_solution(problem: Problem, sketch: Sketch) -> Guess:
     A, y, lower, upper, row_sizes, column_sizes = problem
     n, p = A.shape
-    # Found by experiment; the time is flat around them. Tall data wants short, careful steps.
+    # Found by experiment; the time is flat around them. Tall data wants short, careful steps,
+    # and on small data pivots are as cheap as steps.
     shape = 2 * p / n
-    step, relaxation, tolerance = shape**0.25, 1 + 0.7 * min(shape, 1) ** 0.15, 0.025 * shape**0.3
+    step, relaxation = shape**0.25, 1 + 0.7 * min(shape, 1) ** 0.15
+    tolerance = 0.025 * shape**0.3 * (1 + 250 / n)
 
     dual, distance = np.zeros(n), np.empty(n)
     for _ in range(MAX_RESTARTS):
