@@ -75,3 +75,22 @@ def solve_by_lp(X, y, pieces, weights, lasso=0.0):
         bounds=[(None, None)] + [(0, None)] * (2 * p) + [(None, None)] * n,
     )
     return np.r_[result.x[0], result.x[1 : p + 1] - result.x[p + 1 : 2 * p + 1]], result.fun
+
+
+def distance_to_minimiser(fit, X, y, loss, intercept=True, weights=None, penalty=None):
+    """The relative size of one Newton step on the non-zero coefficients, for a smooth loss."""
+    n, p = X.shape
+    slopes = np.arange(p + intercept) >= intercept
+    free = (fit.params != 0) | ~slopes | (not isinstance(penalty, hd.Lasso))
+    A, params, slopes = with_ones(X, intercept)[:, free], fit.params[free], slopes[free]
+    w = np.ones(n) if weights is None else weights
+    resid = (y - A.astype(np.longdouble) @ params).astype(float)
+    pull = (w * loss.psi(resid)).astype(np.longdouble) @ A
+    ridge = n * penalty.alpha * slopes if isinstance(penalty, hd.Ridge) else 0.0 * slopes
+    if isinstance(penalty, hd.Lasso):
+        pull -= n * penalty.alpha / np.sqrt(p) * slopes * np.sign(params)
+    root = np.vstack([np.sqrt(w * loss.psi_deriv(resid))[:, None] * A, np.diag(np.sqrt(ridge))])
+    lengths = np.linalg.norm(A, axis=0)
+    inverse = np.linalg.pinv(root / lengths, rcond=1e-11)
+    step = inverse @ (inverse.T @ ((pull - ridge * params) / lengths).astype(float))
+    return np.abs(step).max(initial=0) / (np.abs(params * lengths).max(initial=0) or 1.0)

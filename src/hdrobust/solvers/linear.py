@@ -11,15 +11,15 @@ from hdrobust.solvers.solution import Iterate
 
 
 def fit_linear(
-    A: Array, y: Array, loss: PiecewiseLinear, weights: Array | None, start: Vertex | None = None
-) -> Iterate:
+    A: Array, y: Array, loss: PiecewiseLinear, weights: Array | None
+) -> tuple[Iterate, bool]:
+    """The fit, and whether the columns were close to dependent."""
     left, right = loss.slopes
     bounds = (left, right) if weights is None else (left * weights, right * weights)
-    vertex = solve_quantile(A, y, *bounds, start=start)
+    vertex = solve_quantile(A, y, *bounds)
     psi = vertex.dual if weights is None else vertex.dual / weights
-    return Iterate(
-        vertex.coef, _residuals(A, y, vertex), psi, vertex.iterations, vertex.gap, vertex
-    )
+    found = Iterate(vertex.coef, _residuals(A, y, vertex), psi, vertex.iterations, vertex.gap)
+    return found, vertex.ill_conditioned
 
 
 def fit_linear_lasso(problem: Problem, loss: PiecewiseLinear, bounds: Array) -> Iterate:
@@ -58,8 +58,8 @@ def _fit_columns(
     left, right = loss.slopes
     vertex = solve_quantile(A, y, np.r_[left * weights, -limits], np.r_[right * weights, limits])
     resid, coef = _residuals(A, y, vertex), vertex.coef.copy()
-    # A coefficient is zero if its row is in the basis, or, at a tie, if rounding has set its sign.
-    coef[held[resid[n:] * vertex.dual[n:] <= 0]] = 0.0
+    # A coefficient whose row's dual is short of its bound is zero, and the rest is rounding.
+    coef[held[np.sign(resid[n:]) * vertex.dual[n:] < limits * (1 - TOLERANCE)]] = 0.0
     return Iterate(coef, resid[:n], vertex.dual[:n] / weights, vertex.iterations, vertex.gap)
 
 

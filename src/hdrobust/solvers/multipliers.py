@@ -32,8 +32,8 @@ class _Split(NamedTuple):
 def minimise(problem: Problem, start: Array) -> Iterate:
     """A certified minimiser, from any start."""
     state = _Lagrangian(problem, start)
-    smoothing, error = 1.0, np.inf
-    while state.steps < _MAX_STEPS:
+    smoothing, error, stalls = 1.0, np.inf, 0
+    while state.steps < _MAX_STEPS and stalls < 4:
         state.begin_round(smoothing)
         first, converged = state.steps, False
         while not converged and state.steps < first + _MAX_ROUND_STEPS:
@@ -44,13 +44,14 @@ def minimise(problem: Problem, start: Array) -> Iterate:
             return answer
         if not np.isfinite(error):
             break
+        stalls = 0 if converged else stalls + 1
         # A narrower envelope needs fewer rounds, and more Newton steps in each.
         factor = 3.0 if not converged else 0.2 if state.steps - first < 15 else 0.6
         factor = 1.0 if converged and error < before / 100 < 1 else factor
         smoothing = min(max(smoothing * factor, 1e-9), 1.0)
     raise ConvergenceError(
-        f"the fit's optimality conditions hold only to {error:.1e}: check that the loss is convex, "
-        "and that the weights and the penalty are not of wildly different sizes"
+        f"the fit's optimality conditions hold only to {error:.1e}. If there is a penalty, it may "
+        "be too weak, in the units of X and y, to single out one fit in double precision"
     )
 
 
@@ -158,9 +159,11 @@ class _Lagrangian:
         return Iterate(coef, on_graph, psi, self.steps, float(error))
 
     def _off_graph(self, resid: Array, psi: Array) -> tuple[Array, float]:
-        shift = self.natural_t * psi
-        nearest = self.problem.loss.prox(resid + shift, self.natural_t)
-        return nearest, np.max(np.abs(nearest - resid) / (self.r_size + np.abs(resid)))
+        """The nearest residuals that have these scores, and the largest relative distance."""
+        sizes = self.r_size + np.abs(resid)
+        t = sizes / (np.abs(psi) + self.psi_size / np.maximum(self.problem.weigh(np.ones(1)), 1))
+        nearest = self.problem.loss.prox(resid + t * psi, t)
+        return nearest, np.max(np.abs(nearest - resid) / sizes)
 
     def _distance(self, split: _Split, psi: Array, push: Array) -> float:
         change = split.psi - psi

@@ -25,7 +25,7 @@ def invert_hessian(
     else:
         hessian = weighted_gram(A, curvature / unit)
     if diagonal is not None:
-        np.einsum("ii->i", hessian)[:] += np.minimum(diagonal / unit, 1e30)
+        np.einsum("ii->i", hessian)[:] += np.minimum(diagonal / unit, np.finfo(A.dtype).max / 1e6)
     factor = _factor(hessian)
     return factor.solve if unit == 1 else lambda vector: factor.solve(vector) / unit
 

@@ -1,7 +1,7 @@
 """What a solver returns."""
 
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,7 +14,7 @@ class Solution:
 
     `params` has the intercept first. `psi` is the score of each row, without its weight; at a
     corner of the loss it is the dual solution. `certificate` is the relative size of what is left
-    of the optimality conditions. `restart` is the solver's own state, for a warm start.
+    of the optimality conditions.
     """
 
     params: Array
@@ -23,7 +23,6 @@ class Solution:
     objective: float
     iterations: int
     certificate: float
-    restart: Any = field(default=None, repr=False)
 
 
 class Iterate(NamedTuple):
@@ -34,7 +33,6 @@ class Iterate(NamedTuple):
     psi: Array
     iterations: int
     error: float
-    restart: Any = None
 
     @classmethod
     def unfinished(cls, coef: Array, iterations: int) -> "Iterate":

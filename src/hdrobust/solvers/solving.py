@@ -29,6 +29,7 @@ def solve(
     """Minimise (1/n) Σ w_i rho(y_i - mu - x_i'beta) + alpha P(beta), and certify the answer.
 
     `start` is an earlier solution for the same X, from which a nearby problem is solved sooner.
+    Fits that are linear programmes gain nothing from one, and ignore it.
     """
     if not isinstance(loss, Loss):
         raise ValueError(f"the loss must be a Loss, such as Huber(1.345), not {loss!r}")
@@ -55,7 +56,7 @@ def solve(
     objective = float(losses.sum() if weights is None else weights @ losses) / n
     if penalty is not None:
         objective += penalty.value(found.coef[intercept:])
-    return Solution(found.coef, resid, psi, objective, found.iterations, found.error, found.restart)
+    return Solution(found.coef, resid, psi, objective, found.iterations, found.error)
 
 
 def _solve_rows(
@@ -75,7 +76,7 @@ def _solve_rows(
         level = _rough_median(y) if intercept else 0.0
         y = y - level
         if isinstance(loss, PiecewiseLinear) and penalty is None:
-            found = _solve_linear(design, y, loss, weights, start)
+            found = _solve_linear(design, y, loss, weights)
         else:
             problem = _pose(design, y, loss, weights, penalty, n)
             coef = np.zeros(problem.A.shape[1])
@@ -130,15 +131,16 @@ def _solve_convex(problem: Problem, start: Array) -> Iterate:
 
 
 def _solve_linear(
-    design: Design, y: Array, loss: PiecewiseLinear, weights: Array | None, start: Solution | None
+    design: Design, y: Array, loss: PiecewiseLinear, weights: Array | None
 ) -> Iterate:
     from hdrobust.solvers.linear import fit_linear  # loads Numba
 
-    restart = None if start is None else start.restart
-    if restart is not None and len(restart.dual) != len(y):
-        restart = None
+    # The rank is checked on a fresh design, since the check changes a design's coordinates.
     try:
-        return fit_linear(design.dense(), y, loss, weights, restart)
+        found, ill_conditioned = fit_linear(design.dense(), y, loss, weights)
     except np.linalg.LinAlgError as error:
-        design.require_full_rank()
+        Design(design.X, design.intercept).require_full_rank()
         raise ConvergenceError(f"the columns are too nearly dependent: {error}") from error
+    if ill_conditioned:
+        Design(design.X, design.intercept).require_full_rank()
+    return found
