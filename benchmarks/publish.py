@@ -4,6 +4,7 @@ import json
 import os
 import platform
 import re
+import statistics
 import subprocess
 import textwrap
 from importlib.metadata import version
@@ -71,6 +72,8 @@ def plot(races: list[Table]) -> None:
     for place, race in enumerate(races):
         speedups = list((race.speedups or {}).values())
         axes.plot(speedups, [place] * len(speedups), "o", color="C0", alpha=0.6, label="one case")
+        mean = statistics.geometric_mean(speedups)
+        axes.plot(mean, place, "D", color="black", fillstyle="none", ms=6, label="geometric mean")
         if race.target:
             axes.plot(
                 race.target, place, "|", color="C1", ms=14, mew=2, label="target for the mean"
@@ -83,5 +86,5 @@ def plot(races: list[Table]) -> None:
     axes.xaxis.set_minor_formatter(NullFormatter())
     handles, labels = axes.get_legend_handles_labels()
     entries = dict(zip(labels, handles, strict=True))
-    figure.legend(entries.values(), entries.keys(), loc="outside upper right", ncols=2)
+    figure.legend(entries.values(), entries.keys(), loc="outside upper right", ncols=3)
     figure.savefig(PLOT, dpi=150)

@@ -28,6 +28,10 @@ def case(n: int, p: int, level: float, kind: str = "Gaussian") -> Case:
     X, y = draw(n, p - 1, kind)
     if kind == "tied":
         y = np.round(y)
+    elif kind == "mostly zeros":
+        y = np.maximum(y - 2, 0)
+    elif kind == "nearly collinear":
+        X[:, 0] = X[:, 1] + 1e-5 * X[:, 0]
     A = np.column_stack([np.ones(n), X])
     loss = hd.L1() if level == 0.5 else hd.Quantile(level)
     least = lower_bound(A, y, level)
@@ -59,6 +63,15 @@ def hard_cases(quick: bool) -> Iterator[Case]:
             yield case(n, p, 0.5, kind)
 
 
+def awkward_cases(quick: bool) -> Iterator[Case]:
+    for n, p in [(21, 4), (200, 5), (600, 5), (5000, 10)][: 1 if quick else None]:
+        yield case(n, p, 0.5)
+    for n, p in [] if quick else [(500, 250), (20000, 20)]:
+        yield case(n, p, 0.5, "mostly zeros")
+        yield case(n, p, 0.5, "nearly collinear")
+        yield case(n, p, 0.99, "level 0.99")
+
+
 RACES = [
     Race(
         "L1 fits",
@@ -78,5 +91,11 @@ RACES = [
         "units that differ up to 100 times.",
         hard_cases,
         mean_at_least=5.0,
+    ),
+    Race(
+        "Quantile fits at their weakest",
+        "As for the L1 fits, where hdrobust's lead is least: very few columns, a response that is "
+        "zero in three rows of four, two columns that differ by 1e-5, and an extreme level.",
+        awkward_cases,
     ),
 ]

@@ -20,13 +20,11 @@ R_SECONDS = 15
 
 def quantile_peers(A: Array, y: Array, level: float) -> dict[str, Callable[[], Any]]:
     n, p = A.shape
-    methods = ["fn", "pfn", "pfnb", "br"] if n >= 100 * p else ["fn", "br"]
-    from_r = cache(partial(quantreg, A, y, level, methods))
-    failure = Timed(np.full(p, np.nan), np.nan)
-    peers: dict[str, Callable[[], Any]] = {
-        f"R {method}": partial(lambda name: from_r().get(name, failure), method)
-        for method in methods
-    }
+    peers: dict[str, Callable[[], Any]] = {}
+    # `pfnb` can crash R, so it has a process to itself.
+    for methods in [["fn", "pfn", "br"], ["pfnb"]] if n >= 100 * p else [["fn", "br"]]:
+        results = cache(partial(quantreg, A, y, level, methods))
+        peers |= {f"R {name}": partial(lambda r, key: r()[key], results, name) for name in methods}
     pyfixest(A[:20, :2].copy(), y[:20], level)  # its imports and compilation are not timed
     peers["pyfixest"] = partial(pyfixest, A, y, level)
     if p <= 100:
@@ -40,16 +38,18 @@ def quantreg(A: Array, y: Array, level: float, methods: list[str]) -> dict[str, 
         np.column_stack([A, y]).T.tofile(file)
         command = ["Rscript", *map(str, [R_SCRIPT, file, *A.shape, level]), *methods]
         try:
-            output = subprocess.run(command, capture_output=True, check=True, timeout=R_SECONDS)
+            output = subprocess.run(command, capture_output=True, timeout=R_SECONDS)
+            if output.returncode > 0:
+                raise RuntimeError(f"R could not run quantreg: {output.stderr.decode()}")
             printed = output.stdout
         except subprocess.TimeoutExpired as late:
             printed = late.stdout or b""
-    lines = [line.replace("NA", "nan").split() for line in printed.decode().splitlines()]
-    return {
-        words[0]: Timed(np.array(words[2:], float), float(words[1]))
-        for words in lines
-        if words and words[0] in methods
-    }
+    results = dict.fromkeys(methods, Timed(np.full(A.shape[1], np.nan), np.nan))
+    for line in printed.decode().replace("NA", "nan").splitlines():
+        method, *numbers = line.split() or [""]
+        if method in results:
+            results[method] = Timed(np.array(numbers[1:], float), float(numbers[0]))
+    return results
 
 
 def pyfixest(A: Array, y: Array, level: float) -> Array:
