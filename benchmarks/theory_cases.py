@@ -130,7 +130,7 @@ def _case(means: Means, quick: bool) -> Case:
     exact = _curve(means, 1e-12, stride).result
     return Case(
         name=name,
-        ours=lambda: hd.risk(hd.Huber(K), kappa=KAPPA, **model).r2,
+        ours=lambda: hd.risk(hd.Huber(K), kappa=KAPPA, intercept=False, **model).r2,
         peers={
             f"quad in root, {tol:.0e}": partial(_curve, means, tol, stride)
             for tol in ((1e-9,) if quick else (1e-7, 1e-9))

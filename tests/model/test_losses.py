@@ -76,13 +76,21 @@ def test_prox_broadcasts_and_takes_numbers(loss):
 
 
 @pytest.mark.parametrize(
-    "known", [hd.L1(), hd.Huber(1.345), hd.Huber(1e-8), hd.Huber(1e8), hd.Power(1.5)], ids=repr
+    "known",
+    [hd.L1(), hd.Huber(1.345), hd.Huber(math.pi), hd.Huber(1e-8), hd.Huber(1e8), hd.Power(1.5)],
+    ids=repr,
 )
 def test_rho_alone_recovers_a_known_loss(known):
     found, x = hd.CustomLoss(known.rho), X * getattr(known, "k", 1)
-    assert set(known.kinks) <= set(found.kinks)
+    assert found.kinks == pytest.approx(sorted({0, *known.kinks}), rel=1e-10, abs=0)
     np.testing.assert_allclose(found.psi(x), known.psi(x), rtol=1e-10)
     np.testing.assert_allclose(found.prox(x, 0.7), known.prox(x, 0.7), rtol=1e-10)
+
+
+@pytest.mark.parametrize("unit", [1e-6, 1, 1e6])
+def test_a_formula_that_cancels_and_overflows_keeps_its_digits(unit):
+    loss = hd.CustomLoss(lambda x: np.log(np.cosh(x / unit)))
+    np.testing.assert_allclose(unit * loss.psi(unit * X), np.tanh(X), atol=1e-11)
 
 
 def test_corners_are_found_exactly():

@@ -41,7 +41,7 @@ def test_reference_row(row):
         model["radii"] = stats.halfnorm()
     if "penalty" in row:
         model |= {"penalty": build(*row["penalty"][:2]), "signal": row["penalty"][2]}
-    limit = hd.risk(build(*row["loss"]), errors, row["kappa"], **model)
+    limit = hd.risk(build(*row["loss"]), errors, row["kappa"], **{"intercept": False} | model)
     expected = row["r2"], row["c"], row.get("intercept_limit", 0)
     assert (limit.r2, limit.c, limit.intercept) == pytest.approx(expected, rel=1e-10, abs=0)
     assert abs(limit.r2 / row["r2"] - 1) <= limit.error + 1e-12

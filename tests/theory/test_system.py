@@ -135,6 +135,14 @@ def test_exact_recovery_ends_at_its_threshold(loss):
     assert 0 < limit.r2[1] < 1e-3
 
 
+def test_a_tiny_risk_is_not_taken_for_recovery():
+    errors = hd.GaussianMixture([0.9, 0.1], [0, 0], [0, 1])
+    free, fixed = (hd.risk(hd.Power(1.1), errors, 0.1, intercept).r2 for intercept in (True, False))
+    assert 0 < free < 1e-16
+    assert free / fixed == pytest.approx(1, rel=1e-7)
+    assert hd.risk(hd.L1(), errors, 0.1, radii=stats.halfnorm()).c == 0
+
+
 def test_no_noise_gives_no_risk():
     limit = hd.risk(HUBER, [0.0], 0.25)
     assert (limit.r2, limit.c) == (0, pytest.approx(1 / 3))
@@ -181,7 +189,7 @@ def test_penalties_reach_their_limits():
 
 
 def test_ridge_finds_c_when_no_residual_is_near_the_corner():
-    limit = hd.risk(hd.L1(), [-1, 1], 0.001, penalty=hd.Ridge(1), signal=[0])
+    limit = hd.risk(hd.L1(), [-1, 1], 0.001, False, penalty=hd.Ridge(1), signal=[0])
     assert (limit.r2, limit.c) == pytest.approx((0.001, 0.001), rel=1e-10)
 
 
@@ -196,6 +204,8 @@ def test_results_are_shaped_like_kappa():
 def test_an_uncertain_answer_raises():
     with pytest.raises(hd.ConvergenceError, match="relative error"):
         hd.risk(hd.L1(), stats.laplace(), 1 - 1e-9)
+    with pytest.raises(hd.ConvergenceError, match="relative error"):  # rho is all noise at 1e-8
+        hd.risk(hd.CustomLoss(lambda x: np.exp(x) - x - 1), stats.norm(0, 1e-8), 0.5, False)
     with pytest.raises(hd.ConvergenceError, match="may not be unique"):
         hd.risk(hd.CustomLoss(lambda x: np.maximum(np.abs(x) - 2, 0)), stats.uniform(), 0.1)
 
@@ -211,6 +221,10 @@ def test_an_uncertain_answer_raises():
         ({"weights": [1, -1]}, "negative"),
         ({"scales": stats.norm()}, "negative"),
         ({"radii": [0]}, "zero"),
+        (
+            {"loss": hd.Power(3)} | dict.fromkeys(["radii", "weights", "scales"], stats.expon()),
+            "few",
+        ),
         ({"radii": [1], "joint": JointLaw()}, "not both"),
         ({"penalty": hd.Ridge(1)}, "signal"),
         ({"loss": "l1"}, "must be a Loss"),

@@ -10,6 +10,8 @@ from numpy.typing import ArrayLike
 from hdrobust.arrays import Array
 from hdrobust.losses.numerical import Tabulation, solve_prox, tabulate
 
+_SPREAD = np.sort(np.outer([-1, 1], 2.0 ** np.arange(-100, 200, 0.5)), axis=None)
+
 
 class Corner(NamedTuple):
     """A point at which psi jumps, with the slopes of rho on its two sides."""
@@ -47,10 +49,12 @@ class Loss(ABC):
             y[caught], free[caught] = at, False
         x, t = x[free], t[free]
         with np.errstate(all="ignore"):
-            # The root lies within one gradient step of x, and on x's side of the minimum of rho.
-            ends = np.minimum(x, self.minimiser), np.maximum(x, self.minimiser)
-            bound = np.clip(x - t * self.psi(x), *ends)
-            y[free] = solve_prox(self.psi, self.psi_deriv, x, t, bound)
+            # The root lies between x and the minimiser, where |t psi| is below their distance.
+            rungs, psi = self._ladder
+            rung = psi.searchsorted((x - self.minimiser) / t) - (x < self.minimiser)
+            start = np.clip(rungs[np.clip(rung, 0, len(rungs) - 1)], *_ordered(x, self.minimiser))
+            other = np.clip(x - t * self.psi(start), *_ordered(start, self.minimiser))
+            y[free] = solve_prox(self.psi, self.psi_deriv, x, t, start, other)
         return y[()]
 
     @property
@@ -73,10 +77,9 @@ class Loss(ABC):
     @cached_property
     def minimiser(self) -> float:
         """A point at which rho is least: zero, unless the loss is centred elsewhere."""
-        reach = 2.0 ** np.arange(-100, 200)
-        grid = np.concatenate([-reach[::-1], reach])
+        grid = _SPREAD
         with np.errstate(all="ignore"):
-            left, right = self.psi(np.array([-reach[0], reach[0]]))
+            left, right = self.psi(np.array([-1e-30, 1e-30]))
             if left <= 0 <= right:
                 return 0.0
             for _ in range(12):
@@ -85,5 +88,20 @@ class Loss(ABC):
         return float(grid[0])
 
     @cached_property
+    def _ladder(self) -> tuple[Array, Array]:
+        """Points that spread out from the minimiser, and psi there."""
+        rungs = self.minimiser + _SPREAD
+        with np.errstate(all="ignore"):
+            psi = self.psi(rungs)
+        psi = np.maximum.accumulate(np.where(np.isnan(psi), _SPREAD * np.inf, psi))
+        return np.concatenate([[-np.inf], rungs, [np.inf]]), np.concatenate(
+            [[-np.inf], psi, [np.inf]]
+        )
+
+    @cached_property
     def _table(self) -> Tabulation:
         return tabulate(self.rho)
+
+
+def _ordered(a: Array, b: float) -> tuple[Array, Array]:
+    return np.minimum(a, b), np.maximum(a, b)

@@ -19,7 +19,7 @@ from hdrobust.piecewise import (
 )
 
 # No round number is an edge or a midpoint, so that a kink at one falls inside a panel and is seen.
-_OCTAVES = 0.7390851332151607 * 2.0 ** np.arange(200)
+_OCTAVES = 0.7390851332151607 * 2.0 ** np.arange(-100, 200)
 
 
 @dataclass(frozen=True)
@@ -32,10 +32,7 @@ class Tabulation:
 def tabulate(rho: Function, known_kinks: Sequence[float] = ()) -> Tabulation:
     """Differentiate a piecewise interpolant of rho. Refuses a rho that is not a convex loss."""
     with np.errstate(all="ignore"):
-        edges = np.concatenate([-_OCTAVES[::-1], [0.0], _OCTAVES])
-        edges = edges[np.abs(rho(edges)) < 1e250]
-        if not (0 in edges and edges[0] < 0 < edges[-1]):
-            raise ValueError("the loss must be finite for every residual")
+        edges = np.concatenate([-_octaves(lambda x: rho(-x))[::-1], [0.0], _octaves(rho)])
         _require_convex(rho, edges)
         edges = np.union1d(edges, known_kinks)
         kinks = np.union1d([0.0, *known_kinks], _find_kinks(rho, _resolve(rho, edges).edges))
@@ -46,6 +43,18 @@ def tabulate(rho: Function, known_kinks: Sequence[float] = ()) -> Tabulation:
     if not psi(edges[0]) < 0 < psi(edges[-1]):
         raise ValueError("the loss must grow without bound on both sides, or no fit exists")
     return Tabulation(psi, psi.derivative(), tuple(kinks.tolist()))
+
+
+def _octaves(rho: Function) -> Array:
+    """The first edges to the right of zero. They end where rho overflows."""
+    edges = _OCTAVES[np.abs(rho(_OCTAVES)) < 1e250]
+    if len(edges) < 10:
+        raise ValueError("the loss must be finite for every residual")
+    edges = edges[edges > min(0.5, edges[-1] / 500)]
+    # Near zero, a formula such as log(cosh(x / 1000)) is mostly noise: span that in one panel.
+    _, values, error = refine(rho, edges, lambda points, values: np.inf)
+    rough = error >= rounding(sample_points(edges[:-1], edges[1:]), values)
+    return edges[np.argmin(rough & (error < _noise(0 * error))) :]
 
 
 def _resolve(rho: Function, edges: Array) -> Panels:
@@ -84,6 +93,21 @@ def _locate(rho: Function, centre: float, reach: float) -> float:
         if left < across < right:
             centre = x[1] + (x[2] - x[1]) * (right - across) / (right - left)
             reach = 2 * EPS * (abs(centre) + abs(values[1]) / (right - left))
+    else:  # Perhaps psi has a corner: intersect the tangents of psi.
+        x = centre + np.array([-0.02 * abs(centre), -3 * reach, 3 * reach, 0.02 * abs(centre)])
+        points = sample_points(x[::2], x[1::2])
+        values = rho(points)
+        noise = rounding(points, values) / 16
+        left, right = (
+            Piecewise.through(
+                x[2 * side : 2 * side + 2], values[:, [side]], noise[side]
+            ).derivative()
+            for side in (0, 1)
+        )
+        bends = left.derivative()(centre), right.derivative()(centre)
+        gap = left(centre) - right(centre) + 3 * reach * sum(bends)
+        if abs(gap) < 3 * reach * abs(bends[1] - bends[0]):
+            centre, reach = centre + gap / (bends[1] - bends[0]), 1e-11 * abs(centre)
     decimals = (float(f"{centre:.{digits}e}") for digits in range(17))
     return next(x for x in decimals if abs(x - centre) <= reach)
 
@@ -108,20 +132,22 @@ def _require_convex(rho: Function, edges: Array, error: Array | None = None) -> 
         raise ValueError(f"the loss must be convex, but it bends downwards near {where:.4g}")
 
 
-def solve_prox(psi: Function, psi_deriv: Function, x: Array, t: Array, bound: Array) -> Array:
-    """The root of y + t psi(y) = x between x and `bound`, by Newton's method inside a bracket."""
-    low, high = np.minimum(x, bound), np.maximum(x, bound)
-    root, y, stride = x.copy(), x, 4 * (high - low)
+def solve_prox(
+    psi: Function, psi_deriv: Function, x: Array, t: Array, y: Array, other: Array
+) -> Array:
+    """The root of y + t psi(y) = x between `y` and `other`, by Newton's method in a bracket."""
+    low, high = np.minimum(y, other), np.maximum(y, other)
+    root, stride = y.copy(), 4 * (high - low)
     active = np.arange(len(x))
     for _ in range(500):
         gap = y - x + t * psi(y)
         low, high = np.where(gap < 0, y, low), np.where(gap > 0, y, high)
         newton = y - gap / (1 + t * psi_deriv(y))
-        trusted = (low <= newton) & (newton <= high) & (2 * np.abs(newton - y) <= stride)
-        size = np.maximum(np.abs(x), np.abs(y))
-        # Where psi explodes, a step can vanish far from the root.
-        trusted &= (np.abs(newton - y) > EPS * np.abs(newton)) | (np.abs(gap) < 1e-6 * size)
-        settled = ~(np.abs(gap) > 2 * EPS * size)
+        size, length = np.maximum(np.abs(x), np.abs(y)), np.abs(newton - y)
+        # A short step is the last, unless psi explodes and the root is still far.
+        short, close = length <= 1e-10 * np.abs(y), np.abs(gap) < 1e-6 * size
+        trusted = (low <= newton) & (newton <= high) & np.where(short, close, 2 * length <= stride)
+        settled = (short & close) | ~(np.abs(gap) > 2 * EPS * size)
         step = np.where(trusted, newton, np.where(settled, y, (low + high) / 2))
         stride = np.abs(step - y)
         root[active] = step

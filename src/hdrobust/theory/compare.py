@@ -69,7 +69,7 @@ def best_huber(errors: Law, kappa: float, **model: Any) -> BestHuber:
 
     @cache
     def at(octave: float) -> float:
-        return r2(robust.with_loss(Huber(robust.spread * 2.0**octave)))
+        return r2(robust.with_huber(robust.spread * 2.0**octave))
 
     ends = BestHuber(np.inf, r2(System(L2(), errors, **model))), BestHuber(0.0, r2(robust))
     limit = min(ends, key=lambda end: end.r2)

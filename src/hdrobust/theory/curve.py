@@ -5,11 +5,13 @@ of the loss, the integrals follow that curve in y. Elsewhere d is smooth on the 
 and a Gauss-Hermite rule does.
 """
 
+from functools import partial
+
 import numpy as np
 
 from hdrobust.arrays import Array
 from hdrobust.losses import Loss
-from hdrobust.piecewise import EPS, refine, rounding
+from hdrobust.piecewise import EPS, Function, Piecewise, refine, rounding, sample_points
 from hdrobust.theory.measures import Measure
 from hdrobust.theory.quadrature import PANEL_SDS, REACH, Cells, gauss_hermite, on_panels, overlay
 
@@ -17,9 +19,12 @@ _NEIGHBOURS = np.arange(-REACH, REACH + 1)
 
 
 class Curve:
-    """Knots (y, psi) between which psi is smooth, or else the curve is as good as straight."""
+    """Knots (y, psi) between which psi is smooth, or else the curve is as good as straight.
 
-    def __init__(self, loss: Loss, unit: float) -> None:
+    `unit` is the size of a typical residual, and `resolution` the least that matters.
+    """
+
+    def __init__(self, loss: Loss, unit: float, resolution: float) -> None:
         self.loss = loss
         kinks = np.array(loss.kinks or [loss.minimiser], dtype=float)
         steps = 2.0 ** np.arange(-100, 140)
@@ -30,7 +35,7 @@ class Curve:
             edges = np.union1d(edges, [*outwards[100:tame:2], outwards[tame - 1]])
 
         def too_narrow(left: Array, right: Array) -> np.ndarray:
-            return right - left < 1e-13 * np.maximum(unit, np.abs(left))
+            return right - left < np.maximum(resolution, 1e-13 * np.abs(left))
 
         def wanted(y: Array, psi: Array) -> Array:
             allowed = 1e-9 * np.abs(psi).max(axis=0) + rounding(y, psi)
@@ -47,6 +52,11 @@ class Curve:
             y, psi = np.insert(y, i, at), np.insert(psi, i, left)
         self.y, self.psi = y, np.maximum.accumulate(psi)
         self.is_kink, self.straight = np.isin(y, kinks), too_narrow(y[:-1], y[1:])
+        # A numerical psi shows its error as a small jump where it should be continuous.
+        joins = np.intersect1d(loss.kinks, y[1:-1][~self.straight[:-1] & ~self.straight[1:]])
+        jumps = loss.psi(np.nextafter(joins, np.inf)) - loss.psi(np.nextafter(joins, -np.inf))
+        scale = np.maximum(size, np.abs(loss.psi(joins)))
+        self.error = float(np.max(np.abs(jumps) / np.maximum(scale, 1e-300), initial=0.0))
 
     def moments(self, errors: Measure, cells: Cells, t: Array, order: int) -> Array:
         means = np.zeros((3, len(t)))
@@ -79,9 +89,13 @@ class Curve:
         if is_near.any():
             used = _with_neighbours(np.unique(lattice[is_near]))
             z, d, dz, dd = self._trace(used * width, (used + 1) * width, knots, t, order)
-            kernel = np.subtract.outer(z / blur, mean[is_near] / blur)
-            kernel *= -0.5 * kernel
-            density = np.exp(kernel, out=kernel) @ mass[is_near] / (blur * np.sqrt(2 * np.pi))
+            blurred: Function = partial(_blurred_density, mean[is_near], mass[is_near], blur)
+            if len(z) > 60 * len(
+                used
+            ):  # Nodes crowd at a singularity, where the density is smooth.
+                edges = np.unique(np.add.outer(used, [0, 0.5, 1]) * width)
+                blurred = Piecewise.through(edges, blurred(sample_points(edges[:-1], edges[1:])))
+            density = blurred(z)
             total += np.array([dd, d * d * dz, d * dz]) @ density
         mean, mass = mean[~is_near], mass[~is_near]
         segment = knots[1:-1].searchsorted(mean)
@@ -127,6 +141,14 @@ class Curve:
         straight = self.straight[segment]
         slope[straight], d[straight] = self._line(z[straight], segment[straight], knots, t)
         return slope, d
+
+
+def _blurred_density(means: Array, mass: Array, blur: float, z: Array) -> Array:
+    kernel = np.subtract.outer(z, means)
+    kernel *= kernel
+    kernel *= -0.5 / blur**2
+    np.maximum(kernel, -100, out=kernel)  # exp is slow where it underflows
+    return np.exp(kernel, out=kernel) @ mass / (blur * np.sqrt(2 * np.pi))
 
 
 def _with_neighbours(lattice: Array) -> Array:

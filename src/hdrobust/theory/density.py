@@ -30,6 +30,7 @@ class Density(Measure):
             edges = self._first_edges(np.concatenate([left, right]), quantiles)
             self.table = self._tabulate(edges, left_mass, right_mass)
         mass = self.table.areas()
+        self.finest = np.diff(self.table.edges)[mass > 1e-4].min(initial=self.spread)
         self._below = np.concatenate([[0], np.cumsum(mass)])
         self._above = np.concatenate([np.cumsum(mass[::-1])[::-1], [0]])
 

@@ -59,7 +59,7 @@ def risk(
     loss: Loss,
     errors: Law,
     kappa: ArrayLike,
-    intercept: bool = False,
+    intercept: bool = True,
     radii: Law = None,
     weights: Law = None,
     penalty: Penalty | None = None,

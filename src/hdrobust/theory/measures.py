@@ -18,6 +18,7 @@ class Measure(ABC):
     scale: float
     median: float
     spread: float  # a robust width, which is zero only for a constant
+    finest: float  # the width of the narrowest feature that is not an atom
     size: int  # roughly, the nodes that one cell takes
     atoms: Array
     error: float = 0.0  # the mass that may be misplaced
@@ -36,11 +37,6 @@ class Measure(ABC):
     def parts(self) -> list[tuple[float, "Measure"]]:
         """The law as a sum of parts, each an sd and a law that a normal with this sd blurs."""
         return [(0.0, self)]
-
-    @property
-    def finest(self) -> float:
-        """The width of the narrowest feature that is not an atom."""
-        return self.spread
 
     @cached_property
     def mean_and_variance(self) -> tuple[float, float]:
@@ -63,6 +59,8 @@ class Components(Measure):
         distance = np.hypot(self.means, self.sds)
         self.spread = median(distance, self.mass * (distance > 0))
         self.size = len(self.means)
+        gaps = np.append(self.sds, np.diff(self.atoms) if self.size <= _FEW else [])
+        self.finest = float(np.min(gaps[gaps > 0], initial=self.spread))
         self._condensed: dict[tuple[float, int], tuple[Array, Array]] = {}
 
     @cached_property
@@ -72,11 +70,6 @@ class Components(Measure):
             (sd, Components(self.mass[its], self.means[its], 0 * self.sds[its], loc=0.0))
             for sd, its in groups
         ]
-
-    @property
-    def finest(self) -> float:
-        gaps = np.concatenate([self.sds, np.diff(self.atoms)[: _FEW * (self.size <= _FEW)]])
-        return float(np.min(gaps[gaps > 0], initial=self.spread))
 
     def nodes(self, cells: Cells, breaks: Array, order: int) -> Nodes:
         scale, shift, blur = cells

@@ -7,7 +7,6 @@ import numpy as np
 
 from hdrobust.arrays import Array
 from hdrobust.losses import L2, Huber, Loss, PiecewiseLinear, Power
-from hdrobust.theory.curve import Curve
 from hdrobust.theory.density import Powers
 from hdrobust.theory.gaussian import split
 from hdrobust.theory.measures import Measure
@@ -17,15 +16,15 @@ from hdrobust.theory.quadrature import Cells, breaks_around
 Moments = Callable[[Measure, Cells, Array, int], Array]
 
 
-def moments_of(loss: Loss, unit: float) -> Moments:
-    """How to integrate this loss. `unit` is the size of a typical residual."""
+def closed_moments(loss: Loss) -> Moments | None:
+    """How to integrate a loss whose means over Z have a closed form; None for any other."""
     if type(loss) is L2 or loss == Power(2):
         return _linear
     if type(loss) is Huber:
-        return partial(_huber, loss.k)
+        return partial(huber_moments, loss.k)
     if isinstance(loss, PiecewiseLinear):
         return partial(_cornered, *loss.slopes)
-    return Curve(loss, unit).moments
+    return None
 
 
 def growth(loss: Loss) -> Powers:
@@ -51,7 +50,7 @@ def _linear(errors: Measure, cells: Cells, t: Array, order: int) -> Array:
     return np.array([slope, slope**2 * square, slope * centre])
 
 
-def _huber(k: float, errors: Measure, cells: Cells, t: Array, order: int) -> Array:
+def huber_moments(k: float, errors: Measure, cells: Cells, t: Array, order: int) -> Array:
     slope = t / (1 + t)
     return _clipped(errors, cells, -k * (1 + t), k * (1 + t), order) * [slope, slope**2, slope]
 

@@ -1,5 +1,6 @@
 """The law of an observation's radius, weight and error scale, as a finite table."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +11,6 @@ from hdrobust.theory.measures import median, quantile
 from hdrobust.theory.quadrature import condense, run_starts
 from hdrobust.theory.reading import read_law
 
-MAX_ROWS = 2_000_000
 # For each level of refinement: the digits aimed at, the width of a bin on the log scale, and how
 # far below the bulk of the law the log scale gives way to a linear one.
 _LEVELS = [
@@ -73,9 +73,15 @@ class Design:
     """Independent radii, weights and scales, or their joint law."""
 
     def __init__(
-        self, radii: Law, weights: Law, scales: Law, joint: JointLaw | None, power: float
+        self,
+        radii: Law,
+        weights: Law,
+        scales: Law,
+        joint: JointLaw | None,
+        power: float,
+        max_rows: int,
     ) -> None:
-        given = (radii, weights, scales)
+        given, self._max_rows = (radii, weights, scales), max_rows
         self._factors: list[_Factor | None] = []
         if joint is None:
             options = (("radii", 0.0, True), ("weights", 0.0, False), ("scales", power, False))
@@ -89,6 +95,7 @@ class Design:
             raise ValueError("give either a joint law, or radii, weights and scales, but not both")
         self._joint = joint
         factors = [factor for factor in self._factors if factor]
+        self.is_product = len(factors) > 1
         self.diverges = any(factor.measure.diverges for factor in factors)
         self.error = sum(factor.measure.error for factor in factors)
         rows = self.rows(0, 1.0)
@@ -103,15 +110,20 @@ class Design:
 
     def rows(self, level: int, rare: float) -> Rows:
         if joint := self._joint:
+            self._require_size(len(joint.probabilities))
             table = Rows(np.abs(joint.radii), joint.weights, joint.scales, joint.probabilities)
             return Rows(*(column[joint.probabilities > 0] for column in table))
         one = (np.ones(1), np.ones(1))
         values, masses = zip(
             *(f.rule(level, rare) if f else one for f in self._factors), strict=True
         )
-        if np.prod([len(column) for column in values]) > MAX_ROWS:
-            raise ValueError(
-                f"the radii, weights and scales need more than {MAX_ROWS:,} combinations"
-            )
+        self._require_size(math.prod(map(len, values)))
         radius, weight, scale = (grid.ravel() for grid in np.meshgrid(*values, indexing="ij"))
         return Rows(radius, weight, scale, np.einsum("i,j,k->ijk", *masses).ravel())
+
+    def _require_size(self, count: int) -> None:
+        if count > self._max_rows:
+            raise ValueError(
+                f"the radii, weights and scales need {count:,} combinations, and this loss allows "
+                f"{self._max_rows:,}: give one of them as a few values"
+            )

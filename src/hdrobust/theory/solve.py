@@ -27,6 +27,8 @@ def solve(system: System, kappa: Array, tolerance: float = TOLERANCE) -> Solutio
     _require_solvable(system, kappa)
     if system.diverges:
         return Solution(kappa + np.inf, kappa + np.nan, kappa + np.nan, 0 * kappa)
+    if system.design.is_product:
+        system.design.rows(2, 1.0)  # Refuses too large a product before any work.
     x, inverse, low, high = _start(system, kappa)
     error, trend = np.full(len(kappa), np.inf), np.full(len(kappa), np.nan)
     todo = np.arange(len(kappa))
@@ -52,7 +54,9 @@ def solve(system: System, kappa: Array, tolerance: float = TOLERANCE) -> Solutio
         # The errors of r², c and mu: the last change, and what rounding and the laws may hide.
         weight = np.array([2.0, 1.0, 1.0])[: system.unknowns] / system.units(found)[1]
         change = (np.abs(found - before) * weight).max(axis=1)
-        noise = 4 * EPS / (1 if system.shrinkage else system.slack(kappa[todo])) + system.law_error
+        noise = (
+            4 * EPS / (1 if system.shrinkage else system.slack(kappa[todo])) + system.input_error
+        )
         hidden = (np.abs(inverses).sum(axis=2) * weight).max(axis=1) * noise
         is_zero = ~np.isnan(trend[todo])
         error[todo] = np.where(is_zero, np.where(was_zero, 0.0, np.inf), change + hidden)
@@ -112,20 +116,15 @@ def _problem(system: System, kappa: Array, level: int, low: Array, high: Array) 
 
 
 def _search(problem: Problem, point: int, x: Array) -> float:
-    """Solve by bracketing, in place. If r is zero, returns the change in log c as r falls by a
-    factor of e, and otherwise NaN."""
-    for _ in range(8):
-        bracket(problem, point, x)
-        if x[0] > problem.low[point, 0]:
-            return np.nan
-        # Under exact recovery the equations no longer depend on the size of r.
-        lower = x - np.eye(len(x))[0]
-        bracket(problem, point, lower, first=1)
-        here, there = problem.equations(np.array([point, point]), np.array([x, lower]))
-        if abs(here[0] - there[0]) < 0.01 * here[0] or here[0] > 10:
-            return lower[1] - x[1] if np.abs(here[1:]).max() < 1e-3 else np.nan
-        problem.low[point, 0] -= 5
-    return np.nan
+    """Solve by bracketing, in place. If r falls to its floor, where it counts as zero, returns
+    the change in log c as log r falls by one. Otherwise returns NaN."""
+    bracket(problem, point, x)
+    others = problem.equations(np.array([point]), x[None])[0, 1:]
+    if x[0] > problem.low[point, 0] or not np.abs(others).max() < 1e-3:
+        return np.nan
+    higher = x + np.eye(len(x))[0]
+    bracket(problem, point, higher, first=1)
+    return x[1] - higher[1]
 
 
 def _require_solvable(system: System, kappa: Array) -> None:
@@ -143,4 +142,5 @@ def _no_solution(system: System, kappa: float) -> str:
     message = f"found no solution of the system at kappa = {kappa:.10g}"
     if not system.loss.psi(system.loss.minimiser + system.spread * np.array([-1e-6, 1e-6])).all():
         message += ": the loss is flat at its minimum, so the estimate may not be unique"
-    return message
+        return message
+    return message + ": it may have none, or be too ill-conditioned for double precision"

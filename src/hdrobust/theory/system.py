@@ -6,14 +6,16 @@ E d/lambda² = 0. The unknowns are log r, log c, and the distance of mu from `or
 """
 
 from copy import copy
+from functools import partial
 
 import numpy as np
 
 from hdrobust.arrays import Array
 from hdrobust.laws import JointLaw, Law
-from hdrobust.losses import Loss
+from hdrobust.losses import Huber, Loss
 from hdrobust.penalties import Penalty
-from hdrobust.theory.moments import growth, in_batches, moments_of
+from hdrobust.theory.curve import Curve
+from hdrobust.theory.moments import closed_moments, growth, huber_moments, in_batches
 from hdrobust.theory.quadrature import Cells
 from hdrobust.theory.reading import read_law
 from hdrobust.theory.rows import Design, Rows
@@ -28,7 +30,7 @@ class System:
         self,
         loss: Loss,
         errors: Law,
-        intercept: bool = False,
+        intercept: bool = True,
         radii: Law = None,
         weights: Law = None,
         penalty: Penalty | None = None,
@@ -40,28 +42,36 @@ class System:
             raise ValueError(f"the loss must be a Loss, such as Huber(1.345), not {loss!r}")
         powers = growth(loss)
         self.errors = law = read_law(errors, "errors", powers)
-        self.design = design = Design(radii, weights, scales, joint, max(powers))
+        max_rows = 2_000_000 if closed_moments(loss) else 50_000
+        self.design = design = Design(radii, weights, scales, joint, max(powers), max_rows)
         self.shrinkage = None if penalty is None else Shrinkage(penalty, signal)
         self.unknowns = 3 if intercept else 2
 
         centre = design.scale * (law.loc + law.scale * law.median) - loss.minimiser
         self.origin = centre if intercept else 0.0
         self._width = width = design.scale * law.scale * law.spread
-        self.spread = float(np.hypot(width, centre - self.origin)) or 1.0
-        self.loss, self._moments = loss, moments_of(loss, self.spread)
+        signal_size = design.radius * self.shrinkage.size if self.shrinkage else 0.0
+        self.spread = float(np.hypot(width, centre - self.origin)) or signal_size or 1.0
+        self._finest = design.scale * law.scale * law.finest or self.spread
+        self.has_atoms = len(law.atoms) > 0 or design.noiseless_rows
+        # An r this far below every feature of the errors and of the signal counts as zero.
+        smallest = min(self._finest, signal_size or np.inf)
+        self.floor = (1e-9 if self.has_atoms else 1e-40) * smallest / design.radius
 
+        self.loss, loss_error = loss, 0.0
+        if not (moments := closed_moments(loss)):
+            curve = Curve(loss, self.spread, self._finest * (1e-20 if self.has_atoms else 1e-13))
+            moments, loss_error = curve.moments, curve.error
+        self._moments = moments
         measures = [law, self.shrinkage.signal] if self.shrinkage else [law]
         self.diverges = design.diverges or any(measure.diverges for measure in measures)
-        self.law_error = design.error + sum(measure.error for measure in measures)
-        self.has_atoms = len(law.atoms) > 0 or design.noiseless_rows
-        # An r this far below every feature of the errors may be zero.
-        finest = design.scale * law.scale * law.finest or self.spread
-        self.floor = (1e-9 if self.has_atoms else 1e-40) * finest / design.radius
+        self.input_error = loss_error + design.error + sum(measure.error for measure in measures)
 
-    def with_loss(self, loss: Loss) -> "System":
-        """The same model under a loss that grows no faster, without reading the laws again."""
+    def with_huber(self, k: float) -> "System":
+        """The same model under Huber's loss, without reading the laws again."""
         system = copy(self)
-        system.loss, system._moments = loss, moments_of(loss, self.spread)
+        system.loss = Huber(k)
+        system._moments = partial(huber_moments, k)
         return system
 
     def slack(self, kappa: Array) -> Array:
@@ -98,8 +108,8 @@ class System:
             smooth[:, 1:2] = (blur + self._width) / (blur + self.spread)
         smooth[:, 2:] = blur
         long[:, 2:] = smooth[:, 2:] + self.spread
-        if self.shrinkage and not (self.has_atoms and self.loss.corners):
-            smooth[:, 2:] += 1e-3 * self.spread  # Here r can be tiny although nothing is sharp.
+        if not (self.has_atoms and (self.loss.corners or not self.shrinkage)):
+            smooth[:, 2:] += 1e-3 * self._finest  # The blur can be tiny although nothing is sharp.
         return smooth, long
 
     def cells(self, rows: Rows, r: Array, c: Array, offset: Array) -> tuple[Cells, Array, Array]:
@@ -130,5 +140,8 @@ class System:
             left_over = np.maximum(most - nu, 1e-16)
             size = -np.log(np.maximum((most * m / (nu * r * r) - nu) / left_over, 1e-6))
             freedom = np.log(nu / left_over * (most - kappa) / kappa)
-        balance = -mean @ (rows.probability / radius**2) * self.design.radius / np.sqrt(m)
-        return np.column_stack([size, freedom, np.arcsinh(balance)])[:, : self.unknowns]
+        if self.unknowns == 2:
+            return np.column_stack([size, freedom])
+        share = rows.probability / radius**2
+        balance = -(mean @ share) / np.sqrt(np.maximum(square @ (share / radius**2), _TINY))
+        return np.column_stack([size, freedom, balance])
