@@ -1,4 +1,4 @@
-"""Rebuild the paper: config → theory and simulations → summaries → figures and macros → PDFs."""
+# Rebuild the paper: config → theory and simulations → summaries → figures and macros → PDFs.
 
 from snakemake.utils import min_version
 
@@ -17,6 +17,17 @@ include: "workflow/rules/simulation.smk"
 include: "workflow/rules/figures.smk"
 include: "workflow/rules/paper.smk"
 include: "workflow/rules/notebooks.smk"
+include: "workflow/rules/publish.smk"
+
+
+# Everything that needs no TeX.
+rule without_tex:
+    input:
+        rules.figures.input,
+        rules.claims.output,
+        rules.notebooks.input,
+        pooled(*TABLES),
+        RECEIPTS.values(),
 
 
 rule all:
@@ -24,14 +35,12 @@ rule all:
     input:
         "paper/paper.pdf",
         "paper/supplement.pdf",
-        rules.notebooks.input,
-        RECEIPTS.values(),
+        rules.without_tex.input,
 
 
-rule without_tex:
-    """Everything that needs no TeX."""
-    input:
-        rules.figures.input,
-        rules.claims.output,
-        rules.notebooks.input,
-        RECEIPTS.values(),
+onstart:
+    STOPWATCH.start()
+
+
+onsuccess:
+    STOPWATCH.save()

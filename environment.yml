@@ -1,4 +1,4 @@
-# The same locked versions for conda users: conda env create -f environment.yml
+# The locked versions for conda users: conda env create -f environment.yml
 name: hdrobust
 channels:
   - conda-forge
@@ -7,5 +7,5 @@ dependencies:
   - python=3.11
   - pip
   - pip:
-      - -r requirements.lock
-      - -e .
+      - -c requirements.lock
+      - -e .[pipeline]

@@ -1,50 +1,63 @@
 # Read the config, plan the jobs, and define what the other rules share.
 
 import json
-import platform
+import os
 import shlex
 import sys
-from dataclasses import asdict
-from importlib.metadata import version
+from dataclasses import asdict, replace
 from pathlib import Path
 
-import psutil
+# Where JupyterLab is installed, jsonschema would spend two seconds on this URL grammar.
+sys.modules.setdefault("rfc3987_syntax", None)
 
-from hdrobust.simulation.fingerprint import MODEL_CODE, code_fingerprint, own_fingerprint
-from workflow.scripts import jobs
+from hdrobust.simulation.fingerprint import own_fingerprint
+from workflow.scripts import costs, guard, jobs, recipes, timing
 from workflow.scripts.experiments import read_config
 
 ENVIRONMENT = "../../environment.yml"
-SCRIPTS = "workflow/scripts"
+TABLES = ("theory", "curves", "replicates", "summary", "ratios")
+LOGGED = "2>&1 | tee {log:q}; times >> {log:q}"
+STOPWATCH = timing.Stopwatch()
 
 # Scripts run in the interpreter that runs Snakemake, whether or not it is on the PATH.
 shell.prefix(f"set -euo pipefail; PYTHON={shlex.quote(sys.executable)}; ")
+os.environ.update(costs.KEEP_FREED_MEMORY)
 
 try:
     EXPERIMENTS, FIGURES = read_config(config)
-    MEMORY_MB = config.get("memory_gb", psutil.virtual_memory().total / 1e9) * 1000
-    jobs.check_memory(EXPERIMENTS, MEMORY_MB)
+    MEMORY_MB = int(config.get("memory_gb", 0) * 1000) or costs.machine_mb()
+    costs.check(EXPERIMENTS, MEMORY_MB)
 except ValueError as error:
     sys.exit(f"Error: {error}")
 
 JOBS, RECEIPTS = jobs.plan(EXPERIMENTS, config["seed"])
-for job in JOBS.values():
-    jobs.void_if_altered(Path(job.receipt))
 
-# A rule that imports the library takes one of these as a parameter, and reruns when it changes.
-THEORY_CODE = code_fingerprint(*MODEL_CODE, "theory", "simulation/measures.py")
-SUMMARY_CODE = code_fingerprint("simulation/summaries.py", "simulation/store.py")
-LIBRARY_CODE = code_fingerprint(*MODEL_CODE, "theory", "solvers", "inference")
+# On a cluster every job reads this file again. Only the process that directs the build may write.
+if workflow.is_main_process:
+    guard.take_over()
+    for job in JOBS.values():
+        jobs.void_if_altered(Path(job.receipt))
+    if "mem_mb" not in workflow.global_resources:
+        workflow.register_resource("mem_mb", MEMORY_MB)
 
 
 wildcard_constraints:
     experiment=r"\w+",
     figure=r"\w+",
+    table=r"\w+",
     notebook=r"[^/]+",
 
 
-def scripts(*names):
-    return [f"{SCRIPTS}/{name}.py" for name in names]
+def python(script, arguments):
+    """The shell command that runs a script, and logs what it prints and its CPU time."""
+    return f'"$PYTHON" -m workflow.scripts.{script} {arguments} {LOGGED}'
+
+
+def recipe(name, *scripts, files=(), settings=None):
+    """Write the input that changes whenever a job's scripts, files, settings or libraries do."""
+    if workflow.is_main_process:
+        recipes.write(name, scripts, files, settings)
+    return recipes.path(name)
 
 
 def tables(experiment, *names):
@@ -55,27 +68,35 @@ def pooled(*names):
     return [path for experiment in EXPERIMENTS for path in tables(experiment, *names)]
 
 
-def series_json(wildcards):
-    return json.dumps([asdict(series) for series in EXPERIMENTS[wildcards.experiment]])
+def series_json(series):
+    return json.dumps([asdict(one) for one in series])
 
 
-def own_losses(wildcards):
-    return [own_fingerprint(series.method) for series in EXPERIMENTS[wildcards.experiment]]
+def theory_json(series):
+    """The theory does not depend on the number of replicates."""
+    return series_json(replace(one, sizes=[(n, p, 0) for n, p, _ in one.sizes]) for one in series)
 
 
-def figure_json(wildcards):
+def figure_json(figure):
     """What a plot depends on."""
-    entry = asdict(FIGURES[wildcards.figure])
+    entry = asdict(figure)
     return json.dumps({key: entry[key] for key in entry if key not in ("title", "caption")})
 
 
-def figure_inputs(wildcards):
-    figure = FIGURES[wildcards.figure]
-    names = ("theory", "curves", "replicates", "summary", "ratios")
-    data = tables(figure.experiment, *names) if figure.experiment else rules.example.output
-    return [*data, *scripts(f"figures/{figure.kind}")]
+def figure_data(wildcards):
+    experiment = FIGURES[wildcards.figure].experiment
+    return tables(experiment, *TABLES) if experiment else rules.example.output
 
 
-def software():
-    libraries = ["hdrobust", "numpy", "scipy", "numba", "pandas", "matplotlib", "statsmodels", "snakemake"]
-    return [f"Python {platform.python_version()}", *(f"{name} {version(name)}" for name in libraries)]
+def publishable(wildcards):
+    """The files to publish, which must come from the whole of config.yaml and nothing else."""
+    from workflow.scripts import publish
+
+    publish.require_full_config(config)
+    return publish.FILES
+
+
+def rule_edges(wildcards):
+    dependencies = workflow.dag.dependencies
+    edges = {(made.name, job.name) for job in dependencies for made in dependencies[job]}
+    return json.dumps(sorted(edges))

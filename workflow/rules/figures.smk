@@ -1,9 +1,14 @@
+STYLE = "figures/style.mplstyle"
+PLOTS = {name: figure_json(figure) for name, figure in FIGURES.items()}
+for name, figure in FIGURES.items():
+    recipe(f"figure/{name}", "plot", f"figures.{figure.kind}", files=[STYLE], settings=PLOTS[name])
+
+
+# Draw one figure of an experiment.
 rule figure:
-    """Draw one figure of an experiment."""
     input:
-        figure_inputs,
-        scripts("plot", "labels", "tables", "figures/canvas"),
-        style="figures/style.mplstyle",
+        recipes.path("figure/{figure}"),
+        figure_data,
     output:
         pdf="figures/{figure}.pdf",
         png=report(
@@ -15,15 +20,20 @@ rule figure:
         csv="figures/{figure}.csv",
     log:
         "results/logs/figure/{figure}.log",
+    priority: costs.FILLER
+    localrule: True
     conda:
         ENVIRONMENT
+    resources:
+        **costs.SMALL,
     params:
-        spec=figure_json,
+        spec=lambda wildcards: PLOTS[wildcards.figure],
+        style=STYLE,
         title=lambda wildcards: FIGURES[wildcards.figure].title,
     shell:
-        '"$PYTHON" -m workflow.scripts.plot {params.spec:q} {input.style:q} {output:q} 2>&1 | tee {log:q}'
+        python("plot", "{params.spec:q} {params.style:q} {output:q}")
 
 
 rule figures:
     input:
-        expand("figures/{figure}.pdf", figure=FIGURES),
+        expand(rules.figure.output, figure=FIGURES),

@@ -1,7 +1,15 @@
+NOTEBOOKS = sorted(Path("notebooks").glob("*.py"))
+for path in NOTEBOOKS:
+    recipe(
+        f"notebook/{path.stem}", "notebook", files=[path], settings=recipes.library_fingerprint()
+    )
+
+
+# Execute a notebook to HTML. Notebooks come last, when the PDFs keep only one core busy.
 rule notebook:
-    """Execute a notebook to HTML."""
     input:
-        "notebooks/{notebook}.py",
+        recipes.path("notebook/{notebook}"),
+        script="notebooks/{notebook}.py",
     output:
         report(
             "notebooks/{notebook}.html",
@@ -11,14 +19,15 @@ rule notebook:
         ),
     log:
         "results/logs/notebook/{notebook}.log",
+    priority: costs.LAST
     conda:
         ENVIRONMENT
-    params:
-        code=LIBRARY_CODE,
+    resources:
+        **costs.SMALL,
     shell:
-        '"$PYTHON" -m workflow.scripts.notebook {input:q} {output:q} 2>&1 | tee {log:q}'
+        python("notebook", "{input.script:q} {output:q}")
 
 
 rule notebooks:
     input:
-        [str(path.with_suffix(".html")) for path in sorted(Path("notebooks").glob("*.py"))],
+        [str(path.with_suffix(".html")) for path in NOTEBOOKS],

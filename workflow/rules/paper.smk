@@ -1,37 +1,54 @@
 TEX = sorted(str(path) for path in Path("paper").rglob("*.tex"))
+PAPER_SOURCES = sorted(
+    str(path)
+    for path in Path("paper").rglob("[!.]*")
+    if path.is_file() and not path.match("paper/*.pdf")
+)
+EVIDENCE = [*pooled("theory", "replicates", "summary", "ratios"), "results/theory/limits.csv.gz"]
+EVIDENCE_MB = costs.table_mb([one for series in EXPERIMENTS.values() for one in series])
+
 POOL = {"experiments": list(EXPERIMENTS), "verdicts": config["verdicts"]}
-EVIDENCE = [
-    *pooled("theory", "replicates", "summary", "ratios"),
-    "results/theory/limits.csv.gz",
-    *scripts("evidence", "latex", "tables"),
-    *scripts("claims/checks", "claims/judge"),
-]
+BUILD = {
+    "seed": config["seed"],
+    "is_quick": bool(config.get("limits")),
+    "software": recipes.software(),
+}
+CAPTIONS = {name: asdict(figure) for name, figure in FIGURES.items()}
 
 
+localrules:
+    captions,
+    supplement,
+    paper,
+
+
+# Judge each statement of the sources.
 rule claims:
-    """Judge each statement of the sources."""
     input:
+        recipe("claims", "claims.table", settings=POOL),
         EVIDENCE,
-        scripts("claims/statements", "claims/table"),
     output:
         csv=report("results/claims.csv", caption="../report/claims.rst", category="Paper"),
         tex="results/latex/claims.tex",
     log:
         "results/logs/claims.log",
+    priority: costs.FIRST
     conda:
         ENVIRONMENT
+    resources:
+        mem_mb=EVIDENCE_MB,
+        runtime=30,
     params:
         spec=lambda _: json.dumps(POOL),
-        code=THEORY_CODE,
     shell:
-        '"$PYTHON" -m workflow.scripts.claims.table {params.spec:q} {output:q} 2>&1 | tee {log:q}'
+        python("claims.table", "{params.spec:q} {output:q}")
 
 
+# Write every number of the text.
 rule macros:
-    """Write every number of the text."""
     input:
+        recipe("macros", "macros", settings=POOL | BUILD),
         EVIDENCE,
-        scripts("macros"),
         "results/theory/closed_forms.csv.gz",
         rules.example.output.facts,
         claims=rules.claims.output.csv,
@@ -39,39 +56,42 @@ rule macros:
         "results/latex/macros.tex",
     log:
         "results/logs/macros.log",
+    priority: costs.FIRST
     conda:
         ENVIRONMENT
+    resources:
+        mem_mb=EVIDENCE_MB,
+        runtime=30,
     params:
-        spec=lambda _: json.dumps(
-            POOL | {"seed": config["seed"], "is_quick": bool(config.get("limits")), "software": software()}
-        ),
+        spec=lambda _: json.dumps(POOL | BUILD),
     shell:
-        '"$PYTHON" -m workflow.scripts.macros {params.spec:q} {input.claims:q} {output:q} 2>&1 | tee {log:q}'
+        python("macros", "{params.spec:q} {input.claims:q} {output:q}")
 
 
 rule captions:
     input:
+        recipe("captions", "captions", files=TEX, settings=list(CAPTIONS.items())),
         pooled("summary"),
-        scripts("captions", "labels", "latex", "tables"),
         tex=TEX,
     output:
         "results/latex/captions.tex",
     log:
         "results/logs/captions.log",
+    priority: costs.FIRST
     conda:
         ENVIRONMENT
+    resources:
+        **costs.SMALL,
     params:
-        spec=lambda _: json.dumps({name: asdict(figure) for name, figure in FIGURES.items()}),
+        spec=lambda _: json.dumps(CAPTIONS),
     shell:
-        '"$PYTHON" -m workflow.scripts.captions {params.spec:q} {output:q} {input.tex:q} 2>&1 | tee {log:q}'
+        python("captions", "{params.spec:q} {output:q} {input.tex:q}")
 
 
 rule supplement:
     input:
-        TEX,
-        "paper/references.bib",
-        scripts("typeset"),
-        rules.figures.input,
+        recipe("typeset", "typeset", files=PAPER_SOURCES),
+        expand(rules.figure.output.pdf, figure=FIGURES),
         rules.claims.output.tex,
         rules.macros.output,
         rules.captions.output,
@@ -80,10 +100,13 @@ rule supplement:
         labels="results/latex/supplement/supplement.aux",
     log:
         "results/logs/supplement.log",
+    priority: costs.FIRST
     conda:
         ENVIRONMENT
+    resources:
+        **costs.SMALL,
     shell:
-        '"$PYTHON" -m workflow.scripts.typeset supplement 2>&1 | tee {log:q}'
+        python("typeset", "supplement")
 
 
 rule paper:
@@ -94,7 +117,10 @@ rule paper:
         report("paper/paper.pdf", caption="../report/paper.rst", category="Paper"),
     log:
         "results/logs/paper.log",
+    priority: costs.FIRST
     conda:
         ENVIRONMENT
+    resources:
+        **costs.SMALL,
     shell:
-        '"$PYTHON" -m workflow.scripts.typeset paper 2>&1 | tee {log:q}'
+        python("typeset", "paper")

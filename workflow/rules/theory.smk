@@ -1,33 +1,43 @@
+THEORY_SPECS = {name: theory_json(series) for name, series in EXPERIMENTS.items()}
+for name, series in EXPERIMENTS.items():
+    own_losses = [own_fingerprint(one.method) for one in series]
+    recipe(f"predict/{name}", "predict", settings=[THEORY_SPECS[name], own_losses])
+for name in ("closed_forms", "limits"):
+    recipe(f"theory/{name}", name)
+
+
+# Solve the general system for each series of an experiment.
 rule predict:
-    """Solve the general system for each series of an experiment."""
     input:
-        scripts("predict", "series", "tables"),
+        recipes.path("predict/{experiment}"),
     output:
         tables("{experiment}", "theory", "curves"),
     log:
         "results/logs/predict/{experiment}.log",
+    priority: costs.FIRST
     conda:
         ENVIRONMENT
+    resources:
+        mem_mb=costs.SCRIPT_MB,
+        runtime=lambda wildcards, attempt: attempt * (10 + len(EXPERIMENTS[wildcards.experiment])),
     params:
-        series=series_json,
-        code=THEORY_CODE,
-        own=own_losses,
-    priority: 2
+        series=lambda wildcards: THEORY_SPECS[wildcards.experiment],
     shell:
-        '"$PYTHON" -m workflow.scripts.predict {params.series:q} {output:q} 2>&1 | tee {log:q}'
+        python("predict", "{params.series:q} {output:q}")
 
 
+# Tables that need no experiment: the closed forms, and the limits in kappa.
 rule theory:
-    """Tables that need no experiment: the closed forms, and the limits in kappa."""
     input:
-        scripts("{table}", "tables"),
+        recipes.path("theory/{table}"),
     output:
         "results/theory/{table}.csv.gz",
     log:
         "results/logs/theory/{table}.log",
+    priority: costs.FIRST
     conda:
         ENVIRONMENT
-    params:
-        code=THEORY_CODE,
+    resources:
+        **costs.SMALL,
     shell:
-        '"$PYTHON" -m workflow.scripts.{wildcards.table} {output:q} 2>&1 | tee {log:q}'
+        python("{wildcards.table}", "{output:q}")

@@ -2,22 +2,22 @@
 
 import json
 from collections import defaultdict
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from hdrobust.simulation import Cell, Method, Model
 from hdrobust.simulation.cells import digest
-from hdrobust.simulation.intervals import RESAMPLES
-from hdrobust.simulation.measures import ROWS_LEFT_OUT
 from hdrobust.simulation.store import Shelf
+from workflow.scripts.costs import fit_mb, replicate_seconds
 from workflow.scripts.series import STORE, Series
 
 # A batch is what an interruption can lose. A job is long enough to make its start-up negligible.
 BATCH_SECONDS = 8
 JOB_SECONDS = 40
-INTERPRETER_MB = 600
+# An experiment of hours has longer batches and jobs instead, to spare a cluster's queue.
+MAX_JOBS = 200
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class Job:
     seed: int
     batches: list[Batch] = field(default_factory=list)
 
-    @property
+    @cached_property
     def spec(self) -> str:
         return json.dumps(asdict(self))
 
@@ -73,33 +73,7 @@ class Job:
 
     @property
     def memory_mb(self) -> int:
-        return max(memory_mb(batch.cell) for batch in self.batches)
-
-
-def replicate_seconds(cell: Cell, methods: list[Method]) -> float:
-    """A rough cost on one core, for packing and for a cluster's time limits."""
-    n, p = cell.n, cell.p
-    fit = 4e-4 + 2e-8 * n * p + 6e-11 * n * p * min(n, p)
-    refits = {
-        "leave_one_out": ROWS_LEFT_OUT,
-        "intervals": 3,
-        "pairs_bootstrap": RESAMPLES,
-        "residual_bootstrap": RESAMPLES,
-        "jackknife": n,
-    }
-    effort = {"l2": 0.25, "huber": 0.5}
-    return fit * sum(
-        (1 + refits.get(method.measure, 0))
-        * effort.get(method.loss.partition("(")[0], 1)
-        * (100 if method.engine == "statsmodels" else 1)
-        for method in methods
-    )
-
-
-def memory_mb(cell: Cell) -> int:
-    """The interpreter, six copies of the design and four of its Gram matrix."""
-    side = cell.p if cell.model.correlation else min(cell.n, cell.p)
-    return INTERPRETER_MB + 8 * (6 * cell.n * cell.p + 4 * side**2) // 10**6
+        return max(fit_mb(batch.cell) for batch in self.batches)
 
 
 def plan(
@@ -118,12 +92,8 @@ def plan(
                 if count > (start := planned[cell, one.method]):
                     new[cell, start, count].append(one.method)
                     planned[cell, one.method] = count
-        for (cell, start, stop), methods in new.items():
-            size = max(1, int(BATCH_SECONDS / replicate_seconds(cell, methods)))
-            for first in range(start, stop, size):
-                if not jobs or jobs[-1].experiment != name or jobs[-1].seconds >= JOB_SECONDS:
-                    jobs.append(Job(name, seed))
-                jobs[-1].batches.append(Batch(cell, methods, first, min(first + size, stop)))
+        work = [Batch(cell, methods, start, stop) for (cell, start, stop), methods in new.items()]
+        jobs += _pack(name, seed, work)
 
     makers = defaultdict(list)
     for job in jobs:
@@ -145,15 +115,16 @@ def plan(
     return {job.name: job for job in jobs}, receipts
 
 
-def check_memory(experiments: dict[str, list[Series]], available_mb: float) -> None:
-    for name, series in experiments.items():
-        cell = max((cell for one in series for cell, _ in one.cells()), key=memory_mb)
-        if memory_mb(cell) > available_mb:
-            raise ValueError(
-                f"config entry experiments.{name}: a fit at n = {cell.n}, p = {cell.p} needs about "
-                f"{memory_mb(cell) / 1000:,.1f} GB of memory, and {available_mb / 1000:,.1f} GB is "
-                "available. Lower n, or set memory_gb to the memory of a cluster's node."
-            )
+def _pack(experiment: str, seed: int, work: list[Batch]) -> list[Job]:
+    stretch = max(1.0, sum(whole.seconds for whole in work) / (MAX_JOBS * JOB_SECONDS))
+    jobs: list[Job] = []
+    for whole in work:
+        size = max(1, int(stretch * BATCH_SECONDS / replicate_seconds(whole.cell, whole.methods)))
+        for start in range(whole.start, whole.stop, size):
+            if not jobs or jobs[-1].seconds >= stretch * JOB_SECONDS:
+                jobs.append(Job(experiment, seed))
+            jobs[-1].batches.append(replace(whole, start=start, stop=min(start + size, whole.stop)))
+    return jobs
 
 
 def void_if_altered(receipt: Path) -> None:

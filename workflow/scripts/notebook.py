@@ -1,6 +1,7 @@
 """Execute a jupytext script in this interpreter's kernel, and save it as HTML."""
 
 import sys
+import tempfile
 from pathlib import Path
 
 import jupytext
@@ -12,11 +13,13 @@ from nbconvert import HTMLExporter
 
 def main(script: str, output: str) -> None:
     notebook = jupytext.read(script)
-    # With no folders to search, a user's own "python3" kernel cannot stand in for this one.
-    kernel = AsyncKernelManager(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]))
     resources = {"metadata": {"path": str(Path(script).parent), "name": Path(script).stem}}
-    client = NotebookClient(notebook, km=kernel, resources=resources)
-    client.execute(cleanup_kc=True)
+    # With no folders to search, a user's own "python3" kernel cannot stand in for this one.
+    specs = KernelSpecManager(kernel_dirs=[])
+    # Sockets in a private folder open no port. Their paths must be short, which $TMPDIR may not be.
+    with tempfile.TemporaryDirectory(dir="/tmp") as sockets:
+        kernel = AsyncKernelManager(kernel_spec_manager=specs, transport="ipc", ip=f"{sockets}/k")
+        NotebookClient(notebook, km=kernel, resources=resources).execute(cleanup_kc=True)
     html, _ = HTMLExporter().from_notebook_node(notebook, resources)
     Path(output).write_text(html, encoding="utf-8")
 

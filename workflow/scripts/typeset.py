@@ -9,21 +9,16 @@ from pathlib import Path
 
 BUILD = Path("results/latex")
 UNDEFINED = re.compile(r"(?:Reference|Citation) `[^']*'.*undefined")
+TEX_ERROR = re.compile(r"^(?:! |\S+:\d+: ).*\n(?:.*\n){0,5}", re.MULTILINE)
 
 
 def command(document: str, folder: str) -> list[str]:
     if shutil.which("latexmk"):
         flags = ["-pdf", "-interaction=nonstopmode", "-halt-on-error", "-no-shell-escape"]
-        return ["latexmk", *flags, f"-outdir={folder}", f"{document}.tex"]
+        return ["latexmk", *flags, "-file-line-error", f"-outdir={folder}", f"{document}.tex"]
     if shutil.which("tectonic"):
-        return [
-            "tectonic",
-            "--keep-logs",
-            "--keep-intermediates",
-            "--outdir",
-            folder,
-            f"{document}.tex",
-        ]
+        flags = ["--keep-logs", "--keep-intermediates"]
+        return ["tectonic", *flags, "--outdir", folder, f"{document}.tex"]
     sys.exit("The PDFs need latexmk or Tectonic. All else is built by: snakemake without_tex")
 
 
@@ -45,7 +40,7 @@ def main(document: str) -> None:
         errors="replace",
     )
     if run.returncode:
-        sys.exit(run.stdout[-3000:])
+        sys.exit("".join(TEX_ERROR.findall(run.stdout)[:1]) or run.stdout[-3000:])
     log = (folder / f"{document}.log").read_text(errors="replace")
     if undefined := UNDEFINED.findall(log):
         sys.exit("\n".join(undefined))

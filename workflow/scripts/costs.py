@@ -1,0 +1,93 @@
+"""The time and memory that jobs need, the order in which they start, and what is too large."""
+
+from pathlib import Path
+
+import psutil
+
+from hdrobust.simulation import Cell, Method
+from hdrobust.simulation.intervals import RESAMPLES
+from hdrobust.simulation.measures import ROWS_LEFT_OUT
+from workflow.scripts.series import Series
+
+SCRIPT_MB = 600  # the interpreter and its libraries
+SMALL = {"mem_mb": SCRIPT_MB, "runtime": 15}
+BYTES_PER_REPLICATE = 1500
+CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
+
+# glibc then reuses the memory of one replicate for the next, which saves page faults.
+KEEP_FREED_MEMORY = {"MALLOC_TRIM_THRESHOLD_": "1000000000", "MALLOC_MMAP_THRESHOLD_": "33000000"}
+
+# Simulations start between FIRST and FILLER, longest first, so that short jobs fill the end.
+FIRST, FILLER, LAST = 1000, 2, 1
+
+
+def priority(seconds: float) -> int:
+    return min(FILLER + 1 + round(seconds), FIRST - 1)
+
+
+def replicate_seconds(cell: Cell, methods: list[Method]) -> float:
+    """A rough cost on one core, for packing and for a cluster's time limits."""
+    n, p = cell.n, cell.p
+    fit = 4e-4 + 2e-8 * n * p + 6e-11 * n * p * min(n, p)
+    refits = {
+        "leave_one_out": ROWS_LEFT_OUT,
+        "intervals": 3,
+        "pairs_bootstrap": RESAMPLES,
+        "residual_bootstrap": RESAMPLES,
+        "jackknife": n,
+    }
+    effort = {"l2": 0.25, "huber": 0.5}
+    return fit * sum(
+        (1 + refits.get(method.measure, 0))
+        * effort.get(method.loss.partition("(")[0], 1)
+        * (100 if method.engine == "statsmodels" else 1)
+        for method in methods
+    )
+
+
+def minutes(seconds: float) -> int:
+    """A time limit: ten times the rough cost, and time to start."""
+    return 5 + int(seconds / 6)
+
+
+def fit_mb(cell: Cell) -> int:
+    """Six copies of the design and four of its Gram matrix."""
+    side = cell.p if cell.model.correlation else min(cell.n, cell.p)
+    return SCRIPT_MB + 8 * (6 * cell.n * cell.p + 4 * side**2) // 10**6
+
+
+def table_mb(series: list[Series]) -> int:
+    """To hold every replicate of these series at once."""
+    return SCRIPT_MB + BYTES_PER_REPLICATE * _replicates(series) // 10**6
+
+
+def table_minutes(series: list[Series]) -> int:
+    return minutes(1e-4 * _replicates(series))
+
+
+def machine_mb() -> int:
+    """The machine's memory, or less in a container that is given less."""
+    limit = CONTAINER_LIMIT.read_text().strip() if CONTAINER_LIMIT.exists() else "max"
+    total = psutil.virtual_memory().total
+    return (total if limit == "max" else min(total, int(limit))) // 10**6
+
+
+def check(experiments: dict[str, list[Series]], available_mb: int) -> None:
+    """Refuse a config with a job that memory cannot hold."""
+    needs = []
+    for name, series in experiments.items():
+        cell = max((cell for one in series for cell, _ in one.cells()), key=fit_mb)
+        needs.append((f"experiments.{name}: a fit at n = {cell.n}, p = {cell.p}", fit_mb(cell)))
+    pool = [one for series in experiments.values() for one in series]
+    needs.append((f"experiments: a table of {_replicates(pool):,} replicates", table_mb(pool)))
+    for what, needed_mb in needs:
+        if needed_mb > available_mb:
+            raise ValueError(
+                f"config entry {what} needs about {needed_mb / 1000:,.1f} GB of memory, and "
+                f"{available_mb / 1000:,.1f} GB is available. Make it smaller, or set memory_gb "
+                "to the memory of a cluster's node."
+            )
+
+
+def _replicates(series: list[Series]) -> int:
+    return sum(count for one in series for _, _, count in one.sizes)
