@@ -1,48 +1,11 @@
-"""Tests and intervals for linear combinations of the coefficients."""
+"""Reading contrasts: text, dictionaries, labelled rows, vectors and matrices."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.special import stdtr, stdtrit
 
 from hdrobust.arrays import Array
 from hdrobust.inference.inputs import as_floats, is_pandas, require_finite
-
-
-@dataclass(frozen=True)
-class TTest:
-    """One entry for each contrast. Where `notes` gives a reason, the entries are NaN."""
-
-    effect: Array
-    sd: Array
-    df: Array
-    tvalue: Array
-    notes: list[str]
-
-    @property
-    def pvalue(self) -> Array:
-        return 2 * stdtr(self.df, -np.abs(self.tvalue))
-
-    def conf_int(self, alpha: float = 0.05) -> Array:
-        require_probability("alpha", alpha)
-        half = -stdtrit(self.df, alpha / 2) * self.sd
-        return np.column_stack([self.effect - half, self.effect + half])
-
-
-@dataclass(frozen=True)
-class FTest:
-    """A Wald test of several contrasts at once."""
-
-    fvalue: float
-    pvalue: float
-    df_num: int
-    df_denom: float
-
-
-def require_probability(name: str, value: Any) -> None:
-    if not np.all(np.greater(value, 0) & np.less(value, 1)):
-        raise ValueError(f"{name} must lie strictly between 0 and 1, not {value}")
 
 
 def read_contrasts(contrast: Any, value: Any, names: list[Any]) -> tuple[Array, Array]:

@@ -1,5 +1,6 @@
 """Reading a formula and its data, through formulaic."""
 
+import re
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -10,10 +11,14 @@ import numpy as np
 import pandas as pd
 from formulaic import ModelSpec, model_matrix
 from formulaic.errors import DataMismatchWarning, FormulaicError
+from formulaic.parser.types import Factor
 
 from hdrobust.arrays import Array
 from hdrobust.inference.frames import as_table, column, numbers, require_columns
 from hdrobust.inference.inputs import Labels
+
+# A name in backticks, or a bare one that is not called, assigned to or inside a string.
+_NAMES = re.compile(r"""`([^`]*)`|"[^"]*"|'[^']*'|(?<![\w.])([^\W\d][\w.]*+)(?!\s*(?:\(|=[^=]))""")
 
 
 def read_formula(
@@ -35,28 +40,39 @@ def read_formula(
     y, X = sides.lhs, sides.rhs
     if not isinstance(X, pd.DataFrame) or not isinstance(y, pd.DataFrame):
         raise ValueError("a formula has one response and one set of terms, with no '|'")
-    _require_complete(table, _variables(y.model_spec) + _variables(X.model_spec), "the data")
+    responses, used = _variables(y.model_spec, table), _variables(X.model_spec, table)
+    _require_complete(table, responses + used, "the data")
+    if any(factor.expr in responses for factor in X.model_spec.factors) and "." in formula:
+        raise ValueError(f"the response {responses[0]} is among the terms: remove it with '-'")
     _refuse_stray_words(table, X.model_spec)
     if y.shape[1] != 1 or y.model_spec.factor_contrasts:
         raise ValueError(f"the response must be one numeric column, not {y.model_spec.formula}")
-    numeric = [name for name in _variables(X.model_spec) if table[name].dtype.kind in "biuf"]
-    encode = partial(_encode, X.model_spec, numeric)
+    numeric = [name for name in used if table[name].dtype.kind in "biuf"]
+    encode = partial(_encode, X.model_spec, used, numeric)
     labels = Labels(list(X.columns), table.index, y.columns[0], encode)
     X, y = (numbers(side.set_axis(table.index), "the data") for side in (X, y))
     return X, y[:, 0], column(weights, "weights", table.index), labels
 
 
-def _encode(spec: ModelSpec, numeric: list[str], X_new: Any) -> Array:
+def _encode(spec: ModelSpec, used: list[str], numeric: list[str], X_new: Any) -> Array:
     table = as_table(X_new)
-    _require_complete(table, _variables(spec), "X_new")
+    _require_complete(table, used, "X_new")
     numbers(table[numeric], "X_new")
     with _plain_errors():
         X = spec.get_model_matrix(table.reset_index(drop=True), context={})
     return numbers(X.set_axis(table.index), "X_new")
 
 
-def _variables(spec: ModelSpec) -> list[str]:
-    return sorted(spec.required_variables)
+def _variables(spec: ModelSpec, table: pd.DataFrame) -> list[str]:
+    """The columns that a side uses. formulaic's own list cuts names at dots, and omits `scale`."""
+    used = set()
+    for factor in spec.factors:
+        if factor.eval_method is Factor.EvalMethod.LOOKUP:
+            used.add(factor.expr)
+        elif factor.eval_method is Factor.EvalMethod.PYTHON:
+            quoted, bare = zip(*_NAMES.findall(factor.expr), ("", ""), strict=True)
+            used |= {*quoted, *(name.partition(".")[0] for name in bare)} & set(table.columns)
+    return sorted(used)
 
 
 def _require_complete(table: pd.DataFrame, used: Sequence[str], name: str) -> None:
@@ -95,5 +111,5 @@ def _plain_errors() -> Iterator[None]:
         except DataMismatchWarning as warning:
             levels = str(warning).partition("{")[2].rpartition("}")[0]
             raise ValueError(f"the model has no coefficient for the category {levels}") from None
-        except (FormulaicError, SyntaxError) as error:
+        except (FormulaicError, SyntaxError, LookupError, TypeError, AttributeError) as error:
             raise ValueError(f"the formula cannot be evaluated: {error}") from None

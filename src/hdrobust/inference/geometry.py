@@ -1,6 +1,7 @@
 """What inference needs of the design: its leverages and a factor of (A'WA)⁻¹."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.linalg import blas, lapack, qr
@@ -9,6 +10,7 @@ from hdrobust.arrays import Array
 from hdrobust.inference.inputs import Inputs
 
 FULL_LEVERAGE = 1 - 1e-7  # such a row is fitted exactly whatever its response
+_BLOCK = 4096
 
 
 @dataclass(frozen=True)
@@ -16,20 +18,46 @@ class Geometry:
     """For the rows of positive weight, √W A · factor = basis, whose columns are orthonormal."""
 
     rows: np.ndarray | slice
-    weights: Array  # of mean 1
+    weights: Array  # the user's, over weight_unit, so that their mean is 1
+    weight_unit: float
     basis: Array
     factor: Array
     leverage: Array
 
-    @property
+    @cached_property
+    def is_weighted(self) -> bool:
+        return bool(np.ptp(self.weights) > 0)
+
+    @cached_property
     def informative(self) -> np.ndarray:
         """The rows whose residuals say something about the errors."""
         return self.leverage < FULL_LEVERAGE
 
-    @property
+    @cached_property
     def odds(self) -> Array:
         """H / (1 - H): under least squares, the variance of a row's fit from the other rows."""
         return self.leverage / (1 - np.minimum(self.leverage, FULL_LEVERAGE))
+
+    @cached_property
+    def neighbours(self) -> float:
+        """How many other rows decide a row's fit: n/3 for Gaussian rows, m - 1 in groups of m.
+
+        It is a harmonic mean over a few rows, spread evenly over the order of leverage.
+        """
+        reach = self.leverage * (1 - self.leverage) * self.informative
+        order = np.argsort(self.leverage.astype(np.float32), kind="stable")
+        total = np.cumsum(reach[order])
+        count = min(self.basis.shape[1], 24)
+        rows = order[np.searchsorted(total, total[-1] * (np.arange(count) + 0.5) / count)]
+        squares, fourths = np.zeros(count), np.zeros(count)
+        for start in range(0, len(order), _BLOCK):
+            links = self.basis[rows] @ self.basis[start : start + _BLOCK].T
+            here = (start <= rows) & (rows < start + _BLOCK)
+            links[here, rows[here] - start] = 0.0
+            links *= links
+            squares += links.sum(axis=1)
+            fourths += np.einsum("ij,ij->i", links, links)
+        return float(1 / np.mean(fourths / squares**2))
 
     def rests_on_one_row(self, directions: Array) -> np.ndarray:
         """For each row of contrast · factor, the row of the data that it rests on, or -1.
@@ -47,10 +75,12 @@ class Geometry:
         return np.where(shares.max(axis=1) > 1, culprits[suspects[shares.argmax(axis=1)]], -1)
 
 
-def measure(inputs: Inputs, weights: Array | None) -> Geometry:
+def measure(inputs: Inputs) -> Geometry:
+    weights = inputs.weights
     rows = slice(None) if weights is None or weights.all() else np.flatnonzero(weights)
     X = inputs.X[rows]
-    w = np.ones(len(X)) if weights is None else weights[rows] / weights[rows].mean()
+    unit = 1.0 if weights is None else float(weights[rows].mean())
+    w = np.ones(len(X)) if weights is None else weights[rows] / unit
     first = int(inputs.intercept)
     centre = w @ X / len(X) if inputs.intercept else np.zeros(X.shape[1])
     A = np.empty((len(X), first + X.shape[1]))
@@ -62,7 +92,8 @@ def measure(inputs: Inputs, weights: Array | None) -> Geometry:
     basis = blas.dtrmm(1.0, factor, A.T, trans_a=True, overwrite_b=True).T
     if inputs.intercept:
         factor[0] -= centre @ factor[1:]
-    return Geometry(rows, w, basis, inputs.arrange(factor), np.einsum("ij,ij->i", basis, basis))
+    leverage = np.einsum("ij,ij->i", basis, basis)
+    return Geometry(rows, w, unit, basis, inputs.arrange(factor), leverage)
 
 
 def _inverse_triangle(A: Array) -> Array:

@@ -47,11 +47,11 @@ class Inputs:
         sizes = np.abs(solution.params)
         return 1e-14 * float(sizes[:first].sum() + terms @ sizes[first:])
 
-    def require_unchanged(self, params: Array, fitted: Array, tolerance: float) -> None:
+    def require_unchanged(self, solution: Solution, fitted: Array) -> None:
         """X is not copied, so inference on first use could meet other numbers than the fit did."""
-        first = int(self.intercept)
+        first, params = int(self.intercept), solution.params
         gap = np.abs(params[:first].sum() + self.X @ params[first:] - fitted)
-        if not np.all(gap <= 1e3 * tolerance + 1e-6 * np.abs(fitted).max()):
+        if not np.all(gap <= 1e3 * self.rounding(solution) + 1e-9 * np.abs(self.y).max()):
             raise ValueError("X was changed in place after the fit: fit again, or fit a copy of X")
 
     @property

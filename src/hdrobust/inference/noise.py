@@ -1,95 +1,68 @@
-"""The noise of an unpenalised fit, from its residuals, its scores and the leverages.
-
-Row i's leave-one-out residual is z_i = R_i + t_i psi_i, with t_i = step · H_i / (1 - H_i). The one
-unknown, `step`, solves the theory's first equation, Σ (1 - prox'(z_i)) = the number of columns.
-"""
+"""The noise of an unpenalised fit, from its residuals, its scores and the leverages."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from hdrobust.arrays import Array
-from hdrobust.errors import ConvergenceError
 from hdrobust.inference.geometry import Geometry
+from hdrobust.inference.inputs import Inputs
+from hdrobust.inference.step import Equation, probe
 from hdrobust.losses import L2, Loss
 from hdrobust.solvers import Solution
 
-WINDOW = 1.0
-# Central differences over ±b and ±2b, combined so that their b² errors cancel.
-_OFFSETS = np.array([[-2.0], [-1.0], [1.0], [2.0]])
-_STENCIL = np.array([1.0, -8.0, 8.0, -1.0]) / 12
+NO_FREEDOM = "there are only as many rows as coefficients"
+TIED = "the response is too heavily tied for this loss; try Huber's or L2"
+UNMEASURED = "too few residuals lie near the fit; try a smoother loss"
+# The equation averages over the rows that decide a row's fit, and needs about this many.
+_FEW_NEIGHBOURS = 12
 
 
 @dataclass(frozen=True)
 class Noise:
-    """Cov(params) = scale² (A'WA)⁻¹, and `scale` is known to `df` degrees of freedom."""
+    """On average over the coefficients, their covariance is scale² (A'WA)⁻¹.
+
+    `scale` is known to `df` degrees of freedom. It is 0 for an exact fit, and NaN where `obstacle`
+    says why the residuals cannot measure it. Least squares has no `equation`.
+    """
 
     scale: float
     df: float
     loo_resid: Array
+    step: float = 1.0
+    equation: Equation | None = None
+    obstacle: str = ""
 
 
-def estimate(geometry: Geometry, loss: Loss, solution: Solution, rounding: float) -> Noise:
-    """`rounding` is the size below which a residual counts as zero."""
+def estimate(inputs: Inputs, geometry: Geometry, loss: Loss, solution: Solution) -> Noise:
     n, q = geometry.basis.shape
     resid, psi = solution.resid[geometry.rows], solution.psi[geometry.rows]
-    seen = geometry.informative
+    seen, odds, w = geometry.informative, geometry.odds, geometry.weights
+    known = np.where(seen, 1.0, np.nan)
     if n == q:
-        return Noise(np.nan, np.nan, np.full(n, np.nan))
-    if np.count_nonzero(np.abs(resid) > rounding) <= 0:
-        return Noise(0.0, n - q, np.where(seen, 0.0, np.nan))
-    odds = geometry.odds
+        return Noise(np.nan, np.nan, known, obstacle=NO_FREEDOM)
+    zero = np.abs(resid) <= inputs.rounding(solution)
+    ties = np.count_nonzero(zero) - q
+    if zero.all() or (loss.corners and ties > max(0.25 * (n - q), 1, min(q, n - q - 2))):
+        # Either the fit has found an exact relation, or y takes few values.
+        exact = ties >= n - q - 1 or len(np.unique(inputs.y[geometry.rows][zero])) > q + ties / 2
+        as_is = known * np.where(zero, 0.0, resid)
+        return Noise(0.0, n - q, as_is) if exact else Noise(np.nan, np.nan, as_is, obstacle=TIED)
+
+    leverage = geometry.leverage[seen]
+    pooled = np.sqrt((w * odds)[seen] @ psi[seen] ** 2 / max(leverage.sum(), 1e-300))
     if isinstance(loss, L2):
-        step, df = 1.0, float(n - q)
-        variance = geometry.weights @ resid**2 / df
-    else:
-        leverage = geometry.leverage[seen]
-        step, uncertainty = _solve_step(loss, resid[seen], psi[seen], leverage, rounding)
-        variance = (geometry.weights * odds)[seen] @ (step * psi[seen]) ** 2 / leverage.sum()
-        df = 1 / (1 / (n - q) + 2 * uncertainty)
-    return Noise(float(np.sqrt(variance)), df, np.where(seen, resid + step * odds * psi, np.nan))
+        scale = pooled if geometry.is_weighted else np.sqrt(resid @ resid / (n - q))
+        return Noise(float(scale), n - q, known * resid * (1 + odds))
 
-
-def _solve_step(
-    loss: Loss, resid: Array, psi: Array, leverage: Array, rounding: float
-) -> tuple[float, float]:
-    """The step, and the variance of its logarithm."""
-    odds, q = leverage / (1 - leverage), leverage.sum()
-    width = _bandwidth(resid, psi, round(q), rounding)
-
-    def shrinkage(step: float, width: float) -> Array:
-        """Each row's 1 - prox'(z), smoothed over the width."""
-        z = resid + step * odds * psi + width * _OFFSETS
-        return _STENCIL @ (z - loss.prox(z, step * odds)) / width
-
-    def excess(log_step: float) -> float:
-        return float(shrinkage(np.exp(log_step), width).sum() / q - 1)
-
-    at = np.log(width / np.ptp(loss.psi(np.array([-width, width]) / 2)))
-    low, high, value, slope = -np.inf, np.inf, excess(at), 1 - q / len(resid)
-    for _ in range(100):
-        if abs(value) < 1e-10:
-            break
-        low, high = (at, high) if value < 0 else (low, at)
-        move = np.clip(-value / slope, -2, 2) if slope > 0 else -2 * np.sign(value)
-        new = at + move if low < at + move < high else (low + high) / 2
-        new_value = excess(new)
-        at, value, slope = new, new_value, (new_value - value) / (new - at)
-    else:
-        raise ConvergenceError("the standard errors could not be estimated from these residuals")
-    step = float(np.exp(at))
-    slope = q * (excess(at + 0.1) - excess(at - 0.1)) / 0.2
-    smooth, sharp = shrinkage(step, width), shrinkage(step, 1e-4 * width)
-    known = np.column_stack([np.ones(len(resid)), leverage, sharp, sharp * leverage])
-    left = smooth - known @ np.linalg.lstsq(known, smooth)[0]
-    return step, float(left @ left / slope**2)
-
-
-def _bandwidth(resid: Array, psi: Array, q: int, rounding: float) -> float:
-    sizes = np.abs(resid)
-    skipped = min(max(q, np.count_nonzero(sizes <= rounding)), len(resid) - 1)
-    free = len(resid) - skipped
-    below = np.mean(psi < 0)
-    share = min(WINDOW * free**-0.2 * (4 * below * (1 - below)) ** 0.8, 0.7)
-    rank = skipped + int(share * free)
-    return float(np.partition(sizes, rank)[rank])
+    equation = Equation.pose(loss, resid[seen], psi[seen], leverage, zero[seen])
+    step = uncertainty = np.nan
+    if geometry.neighbours * equation.balance > _FEW_NEIGHBOURS:
+        step, uncertainty = equation.solve()
+    if np.isnan(step):
+        step, uncertainty = probe(inputs, geometry, solution, equation)
+    if not step * pooled > 0:
+        return Noise(np.nan, np.nan, known * resid, obstacle=UNMEASURED)
+    unevenness = np.mean(leverage**2) / np.mean(leverage) ** 2  # Satterthwaite's, for `pooled`
+    df = max(1 / (unevenness / (n - q) + 2 * uncertainty), 1.0)
+    return Noise(float(step * pooled), df, known * (resid + step * odds * psi), step, equation)

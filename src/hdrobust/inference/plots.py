@@ -1,5 +1,6 @@
 """Diagnostic plots of a fit."""
 
+from io import BytesIO
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -17,15 +18,24 @@ BLUE, RED, GREY = "#0072B2", "#D55E00", "#777777"
 _NAMED = 5
 
 
+class Diagnostics(Figure):
+    """A figure that a notebook shows even if pyplot was never imported."""
+
+    def _repr_png_(self) -> bytes:
+        self.savefig(image := BytesIO(), format="png")
+        return image.getvalue()
+
+
 def diagnostics(fit: "Fit") -> Figure:
     """Residuals against the predictions, the normal quantiles, the leverage and the row order.
 
     They are leave-one-out residuals, since at large p/n a fit hides its own errors. A penalised
-    fit has none, and shows its ordinary residuals.
+    fit has none, nor has one whose noise is unknown, and shows its ordinary residuals.
     """
     raw, fitted = np.asarray(fit.resid), np.asarray(fit.fittedvalues)
     rows = getattr(fit.resid, "index", np.arange(len(raw)))
-    if fit.penalty:
+    plain = bool(fit.penalty) or np.isnan(fit.risk)
+    if plain:
         resid, kind, flagged = raw, "Residual", np.zeros(len(raw), dtype=bool)
     else:
         resid, kind = np.asarray(fit.loo_resid), "Leave-one-out residual"
@@ -38,7 +48,7 @@ def diagnostics(fit: "Fit") -> Figure:
     if not fit.penalty:
         panels["Leverage"] = np.asarray(fit.leverage)
 
-    figure = Figure(figsize=(8, 6), layout="constrained")
+    figure = Diagnostics(figsize=(8, 6), layout="constrained")
     figure.suptitle(f"{fit.response}: {describe(fit.loss)}", parse_math=False, usetex=False)
     worst = [i for i in np.argsort(-np.abs(resid))[:_NAMED] if flagged[i]]
     for place, (title, x) in enumerate(panels.items(), start=1):

@@ -6,43 +6,57 @@ import numpy as np
 from scipy.special import ndtri, stdtrit
 
 from hdrobust.arrays import Array
+from hdrobust.inference.covariance import Spreads
+from hdrobust.inference.inputs import as_floats
 
 
 @dataclass(frozen=True)
 class ErrorLaw:
-    """A prediction error is centre + spread · standard, where spread² = 1 + the fit's variance."""
+    """A prediction error is centre + spread · standard, with one law of `standard` for all rows."""
 
+    spreads: Spreads
     centre: float
-    standard: Array  # one for each row, NaN where the row has full leverage
+    errors: Array  # the leave-one-out residuals less the centre; NaN at full leverage
 
     @classmethod
-    def from_residuals(cls, loo_resid: Array, spread: Array) -> "ErrorLaw":
-        centre = float(np.nanmedian(loo_resid))
-        return cls(centre, (loo_resid - centre) / spread)
+    def from_residuals(cls, loo_resid: Array, spreads: Spreads) -> "ErrorLaw":
+        seen = loo_resid[spreads.geometry.informative]
+        centre = float(np.median(seen)) if len(seen) else np.nan
+        return cls(spreads, centre, loo_resid - centre)
 
-    @property
-    def sample(self) -> Array:
-        return self.standard[~np.isnan(self.standard)]
-
-    def quantiles(self, levels: Array, spread: Array) -> Array:
+    def quantiles(self, design: Array, levels: Array, weights: object) -> Array:
         """A new error falls below the k-th smallest of n with probability k / (n + 1)."""
-        sample, tail = self.sample, np.minimum(levels, 1 - levels).min()
+        geometry, own = self.spreads.geometry, np.ones(len(design))
+        if weights is not None:
+            given = as_floats(weights, "weights")
+            if given.shape not in ((), own.shape) or not np.all((given > 0) & (given < np.inf)):
+                raise ValueError("weights must be positive: one number, or one for each new row")
+            own = (given / geometry.weight_unit) ** (-2 * self.spreads.power)
+        sample = (self.errors / self.spreads.of_rows(weights is not None))[geometry.informative]
+        tail = np.minimum(levels, 1 - levels).min()
         needed = int(np.ceil(1 / tail - 1 - 1e-9))
-        if len(sample) < needed and sample.any():
+        if len(sample) < needed and (sample.any() or not len(sample)):
             raise ValueError(
                 f"a tail of {tail:.3g} takes {needed} rows to calibrate, and there are "
                 f"{len(sample)}: ask for a less extreme level"
             )
-        return self.centre + np.outer(spread, np.quantile(sample, levels, method="weibull"))
+        from_fit = self.spreads.from_others * np.sum((design @ geometry.factor) ** 2, axis=1)
+        standard = np.quantile(sample, levels, method="weibull")
+        return self.centre + np.outer(np.sqrt(own + from_fit), standard)
 
     def scores(self, rounding: float) -> Array:
         """The errors in units of their robust standard deviation."""
-        sizes = np.abs(self.sample)
+        standard = self.errors / self.spreads.of_rows()
+        sizes = np.abs(standard[self.spreads.geometry.informative])
+        if not len(sizes):
+            return standard
         # With ties at the centre, the scale is that of the other rows, unless those are few.
         untied = sizes[sizes > rounding]
         sd = np.median(untied if len(untied) > len(sizes) / 4 else sizes) / ndtri(0.75)
-        return self.standard / max(sd, rounding, np.finfo(float).tiny)
+        return standard / max(sd, rounding, 1e-100 * sizes.max(), np.finfo(float).tiny)
 
-    def cutoff(self, df: float) -> float:
+    @property
+    def cutoff(self) -> float:
         """The score that a sample of Gaussian errors exceeds anywhere with probability 0.05."""
-        return float(-stdtrit(0.37 * df + 1, 0.025 / len(self.sample)))  # the MAD's efficiency
+        n, q = self.spreads.geometry.basis.shape
+        return float(-stdtrit(0.37 * (n - q) + 1, 0.025 / n))  # 0.37 is the MAD's efficiency

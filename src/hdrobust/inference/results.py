@@ -4,15 +4,16 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from scipy.special import fdtrc
 
 from hdrobust.arrays import Array
 from hdrobust.inference.choice import Choice
-from hdrobust.inference.contrasts import FTest, TTest, read_contrasts, require_probability
+from hdrobust.inference.contrasts import read_contrasts
+from hdrobust.inference.covariance import Spreads, covariance_root
 from hdrobust.inference.geometry import Geometry, measure
 from hdrobust.inference.inputs import Inputs, is_pandas
 from hdrobust.inference.noise import Noise, estimate
 from hdrobust.inference.prediction import ErrorLaw
+from hdrobust.inference.wald import FTest, Tester, TTest, require_probability
 from hdrobust.losses import Loss
 from hdrobust.penalties import Penalty
 from hdrobust.solvers import Solution
@@ -22,8 +23,6 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
     from hdrobust.inference.summary import Summary
-
-PENALISED = "a penalised estimate is biased by an unknown amount"
 
 
 class Fit:
@@ -94,7 +93,8 @@ class Fit:
     @property
     def df(self) -> Any:
         """The degrees of freedom of each coefficient's t statistic."""
-        return self._by_coefficient(self._coefficients.df)
+        each = self._coefficients
+        return self._by_coefficient(np.where(np.isnan(each.sd), np.nan, each.df))
 
     @property
     def notes(self) -> dict[Any, str]:
@@ -108,28 +108,19 @@ class Fit:
 
     def cov_params(self) -> Any:
         known = np.where(np.isnan(self._coefficients.sd), np.nan, 1.0)[:, None]
-        root = known if self.penalty else known * self._noise.scale * self._geometry.factor
+        root = known if self.penalty else known * self._tester.root
         return self._by_coefficient(root @ root.T, self.names)
 
     def t_test(self, contrast: Any, value: Any = 0.0) -> TTest:
         """Test each contrast alone: "a - b = 1", {"a": 1, "b": -1}, a vector or a matrix."""
-        return self._test(*read_contrasts(contrast, value, self.names))
+        matrix, null = read_contrasts(contrast, value, self.names)
+        if self.penalty:
+            return TTest.withheld(matrix @ self._params)
+        return self._tester.t_test(matrix, null)
 
     def f_test(self, contrasts: Any, value: Any = 0.0) -> FTest:
         """Test several contrasts at once. A list of names tests that all of those are zero."""
-        matrix, null = read_contrasts(contrasts, value, self.names)
-        each = self._test(matrix, null)
-        if any(each.notes):
-            raise ValueError(f"these contrasts cannot be tested: {max(each.notes)}")
-        directions = matrix @ self._geometry.factor
-        directions /= np.linalg.norm(directions, axis=1, keepdims=True)
-        fvalue = np.inf
-        if np.linalg.matrix_rank(directions) < len(matrix):
-            raise ValueError("the contrasts are linearly dependent: drop one of them")
-        if np.isfinite(each.tvalue).all():
-            fvalue = np.sum(np.linalg.lstsq(directions, each.tvalue)[0] ** 2) / len(matrix)
-        df = float(each.df.min())
-        return FTest(float(fvalue), float(fdtrc(len(matrix), df, fvalue)), len(matrix), df)
+        return self._tester.f_test(*read_contrasts(contrasts, value, self.names))
 
     @property
     def risk(self) -> float:
@@ -163,11 +154,12 @@ class Fit:
     @property
     def outlier_scores(self) -> Any:
         """The leave-one-out residuals, corrected for leverage, in robust standard deviations."""
-        return self._by_row(self._every_row(self._errors.scores(self._rounding), np.nan))
+        scores = self._errors.scores(self._inputs.rounding(self._solution))
+        return self._by_row(self._every_row(scores, np.nan))
 
     @property
     def outlier_cutoff(self) -> float:
-        return self._errors.cutoff(self.nobs - len(self._params))
+        return self._errors.cutoff
 
     @property
     def outliers(self) -> Any:
@@ -180,16 +172,20 @@ class Fit:
             return self.fittedvalues
         return _like(X_new, self._inputs.new_design(X_new) @ self._params)
 
-    def predict_quantile(self, X_new: Any, tau: Any) -> Any:
+    def predict_quantile(self, X_new: Any, tau: Any, weights: Any = None) -> Any:
         """The value that a new response falls below with probability tau; a column for each tau."""
         require_probability("tau", tau)
-        values = self._quantiles(X_new, np.atleast_1d(tau))
+        values = self._quantiles(X_new, np.atleast_1d(tau), weights)
         return _like(X_new, values, list(tau)) if np.ndim(tau) else _like(X_new, values[:, 0])
 
-    def predict_interval(self, X_new: Any, alpha: float = 0.05) -> Any:
-        """Lower and upper limits that hold a new response with probability 1 - alpha."""
+    def predict_interval(self, X_new: Any, alpha: float = 0.05, weights: Any = None) -> Any:
+        """Lower and upper limits that hold a new response with probability 1 - alpha.
+
+        After a weighted fit, `weights` are the new rows'. Without them, a new row is taken to have
+        a weight drawn from the data's.
+        """
         require_probability("alpha", alpha)
-        values = self._quantiles(X_new, np.array([alpha / 2, 1 - alpha / 2]))
+        values = self._quantiles(X_new, np.array([alpha / 2, 1 - alpha / 2]), weights)
         return _like(X_new, values, ["lower", "upper"])
 
     def table(self, alpha: float = 0.05) -> "DataFrame":
@@ -198,7 +194,12 @@ class Fit:
 
         each = self._coefficients
         lower, upper = each.conf_int(alpha).T
-        columns = {"coef": each.effect, "std_err": each.sd, "t": each.tvalue, "df": each.df}
+        columns = {
+            "coef": each.effect,
+            "std_err": each.sd,
+            "t": each.tvalue,
+            "df": np.array(self.df),
+        }
         columns |= {"p_value": each.pvalue, "lower": lower, "upper": upper}
         return pd.DataFrame(columns, index=self.names).assign(note=each.notes)
 
@@ -215,61 +216,47 @@ class Fit:
     @cached_property
     def _geometry(self) -> Geometry:
         if self.penalty:
-            raise ValueError("a penalised fit has no risk estimate or leave-one-out residuals")
+            raise ValueError("a penalised fit has no joint test, risk or leave-one-out residuals")
         if self._choice:
             return self._choice.geometry
-        self._inputs.require_unchanged(self._solution.params, self._fitted, self._rounding)
-        return measure(self._inputs, self._inputs.weights)
-
-    @cached_property
-    def _rounding(self) -> float:
-        return self._inputs.rounding(self._solution)
+        self._inputs.require_unchanged(self._solution, self._fitted)
+        return measure(self._inputs)
 
     @cached_property
     def _noise(self) -> Noise:
         if self._choice:
             return self._choice.best.noise
-        return estimate(self._geometry, self.loss, self._solution, self._rounding)
+        return estimate(self._inputs, self._geometry, self.loss, self._solution)
+
+    @cached_property
+    def _spreads(self) -> Spreads:
+        return Spreads.best(self._geometry, self._noise)
 
     @cached_property
     def _errors(self) -> ErrorLaw:
-        spread = np.sqrt(1 + self._geometry.odds)
-        return ErrorLaw.from_residuals(self._noise.loo_resid, spread)
+        return ErrorLaw.from_residuals(self._noise.loo_resid, self._spreads)
+
+    @cached_property
+    def _tester(self) -> Tester:
+        root = covariance_root(self._noise, self._spreads)
+        return Tester(self._inputs, self._solution, self._geometry, self._noise, root)
 
     @cached_property
     def _coefficients(self) -> TTest:
-        return self._test(None, 0.0)
-
-    def _test(self, matrix: Array | None, null: Any) -> TTest:
-        """With no matrix, the contrasts are the coefficients themselves."""
-        effect = self._params if matrix is None else matrix @ self._params
-        if self.penalty:
-            blank = np.full(len(effect), np.nan)
-            return TTest(effect, blank, blank, blank, [PENALISED] * len(effect))
-        geometry, noise = self._geometry, self._noise
-        directions = geometry.factor if matrix is None else matrix @ geometry.factor
-        culprits = geometry.rests_on_one_row(directions)
-        rows = self._inputs.labels.rows if self._inputs.labels else range(len(self._fitted))
-        notes = [f"it rests on row {rows[i]}" if i >= 0 else "" for i in culprits.tolist()]
-        known = np.where(culprits < 0, 1.0, np.nan)
-        length = known * np.sqrt(np.einsum("ij,ij->i", directions, directions))
-        gap = effect - null
-        if noise.scale == 0:
-            exact = np.abs(gap) <= self._rounding * np.sqrt(self.nobs) * length
-            tvalue = known * np.where(exact, 0.0, np.copysign(np.inf, gap))
-        else:
-            tvalue = gap / (noise.scale * length)
-        return TTest(effect, noise.scale * length, known * noise.df, tvalue, notes)
+        return TTest.withheld(self._params) if self.penalty else self._tester.t_test(None, 0.0)
 
     def _risk(self, noise: Noise) -> float:
         geometry = self._geometry
+        if noise.obstacle:
+            return np.nan
         variance = (geometry.odds / geometry.weights)[geometry.informative].mean()
         return float(noise.scale**2 * variance * self._inputs.X.shape[1] / len(self._params))
 
-    def _quantiles(self, X_new: Any, levels: Array) -> Array:
+    def _quantiles(self, X_new: Any, levels: Array, weights: Any) -> Array:
         design = self._inputs.new_design(X_new)
-        spread = np.sqrt(1 + np.sum((design @ self._geometry.factor) ** 2, axis=1))
-        return (design @ self._params)[:, None] + self._errors.quantiles(levels, spread)
+        if self._noise.obstacle:
+            raise ValueError(f"predictions cannot be calibrated: {self._noise.obstacle}")
+        return (design @ self._params)[:, None] + self._errors.quantiles(design, levels, weights)
 
     def _every_row(self, values: Array, at_zero_weight: Any) -> Array:
         full = np.zeros(len(self._fitted)) + at_zero_weight

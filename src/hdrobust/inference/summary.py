@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from hdrobust.inference.contrasts import TTest
+from hdrobust.inference.wald import TTest
 from hdrobust.losses import L2, Huber, Loss
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ def summarise(fit: "Fit", each: TTest, alpha: float) -> Summary:
     heading, *rows = _coefficient_lines(fit.names, each, alpha)
     width = max(len(heading), 78)
     lines = ["Robust Regression Results".center(width).rstrip(), "=" * width]
-    lines += [*_fact_lines(fit, each, width), "=" * width, heading, "-" * width, *rows, "=" * width]
+    lines += [*_fact_lines(fit, width), "=" * width, heading, "-" * width, *rows, "=" * width]
     for remark in _remarks(fit):
         lines += textwrap.wrap(remark, width)
     return Summary("\n".join(lines))
@@ -39,14 +39,14 @@ def describe(loss: Loss) -> str:
     return f"Huber(k={loss.k:.4g})" if isinstance(loss, Huber) else str(loss).removesuffix("()")
 
 
-def _fact_lines(fit: "Fit", each: TTest, width: int) -> list[str]:
+def _fact_lines(fit: "Fit", width: int) -> list[str]:
     left = {"Dep. Variable": fit.response, "Loss": describe(fit.loss)}
     left["Objective"] = f"{fit.objective:.6g}"
     right = {"No. Observations": str(fit.nobs), "Slopes / rows": f"{fit.kappa:.3g}"}
     if fit.penalty:
         right["Penalty"] = str(fit.penalty)
     else:
-        right["Estimated risk"] = f"{fit.risk:.4g}"
+        right["Estimated risk"] = "unknown" if np.isnan(fit.risk) else f"{fit.risk:.4g}"
     half = (width - 4) // 2
     cells = [
         [f"{key}: {value.rjust(half - len(key) - 2)}" for key, value in side.items()]
@@ -67,7 +67,8 @@ def _coefficient_lines(names: list[Any], each: TTest, alpha: float) -> list[str]
 
     levels = [f"[{alpha / 2:g}", f"{1 - alpha / 2:g}]"]
     lines = [line("", ["coef", "std err", "t", "df", "P>|t|", *levels])]
-    numbers = np.column_stack([each.sd, each.tvalue, each.df, each.pvalue, each.conf_int(alpha)])
+    df = np.full(len(names), each.df)
+    numbers = np.column_stack([each.sd, each.tvalue, df, each.pvalue, each.conf_int(alpha)])
     formats = (".4g", ".3g", ".0f", ".3f", ".5g", ".5g")
     for label, effect, row, note in zip(labels, each.effect, numbers, each.notes, strict=True):
         cells = ["   no interval: see below"] if note else list(map(format, row, formats))
@@ -81,7 +82,7 @@ def _remarks(fit: "Fit") -> list[str]:
     for name, note in fit.notes.items():
         by_reason[note].append(name)
     remarks += [f"No interval for {_some(names)}: {note}." for note, names in by_reason.items()]
-    if fit.penalty:
+    if len(fit.notes) == len(fit.names):
         return remarks
     flags = fit.outliers
     flagged = flags.index[flags] if hasattr(flags, "index") else np.flatnonzero(flags)
@@ -93,7 +94,7 @@ def _remarks(fit: "Fit") -> list[str]:
 def _choice_remark(fit: "Fit") -> str:
     risks = fit.candidates
     if len(risks) == 1:
-        return "The loss was chosen from the data: least squares fits exactly."
+        return "L2 was chosen, since the fit leaves too little to compare losses by."
     tried = ", ".join(f"{describe(loss)} {risk:.3g}" for loss, risk in risks.items())
     if fit.loss == L2():
         gain = "No other loss gains clearly over least squares."

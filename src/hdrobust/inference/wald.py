@@ -1,0 +1,105 @@
+"""Tests and intervals for linear combinations of the coefficients."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.special import fdtrc, stdtr, stdtrit
+
+from hdrobust.arrays import Array
+from hdrobust.inference.geometry import Geometry
+from hdrobust.inference.inputs import Inputs
+from hdrobust.inference.noise import Noise
+from hdrobust.solvers import Solution
+
+PENALISED = "a penalised estimate is biased by an unknown amount"
+
+
+@dataclass(frozen=True)
+class TTest:
+    """One entry for each contrast. Where `notes` gives a reason, the entries are NaN."""
+
+    effect: Array
+    sd: Array
+    df: float
+    tvalue: Array
+    notes: list[str]
+
+    @classmethod
+    def withheld(cls, effect: Array) -> "TTest":
+        blank = np.full(len(effect), np.nan)
+        return cls(effect, blank, np.nan, blank, [PENALISED] * len(effect))
+
+    @property
+    def pvalue(self) -> Array:
+        return 2 * stdtr(self.df, -np.abs(self.tvalue))
+
+    def conf_int(self, alpha: float = 0.05) -> Array:
+        require_probability("alpha", alpha)
+        half = -stdtrit(self.df, alpha / 2) * self.sd
+        return np.column_stack([self.effect - half, self.effect + half])
+
+
+@dataclass(frozen=True)
+class FTest:
+    """A Wald test of several contrasts at once."""
+
+    fvalue: float
+    pvalue: float
+    df_num: int
+    df_denom: float
+
+
+def require_probability(name: str, value: Any) -> None:
+    if not np.all(np.greater(value, 0) & np.less(value, 1)):
+        raise ValueError(f"{name} must lie strictly between 0 and 1, not {value}")
+
+
+@dataclass(frozen=True)
+class Tester:
+    """The covariance of the coefficients is root · root'."""
+
+    inputs: Inputs
+    solution: Solution
+    geometry: Geometry
+    noise: Noise
+    root: Array
+
+    def t_test(self, matrix: Array | None, null: Any) -> TTest:
+        """With no matrix, the contrasts are the coefficients themselves."""
+        effect, directions, root = (
+            each if matrix is None else matrix @ each
+            for each in (self.inputs.arrange(self.solution.params), self.geometry.factor, self.root)
+        )
+        culprits = self.geometry.rests_on_one_row(directions)
+        notes = [self.noise.obstacle] * len(effect)
+        if not self.noise.obstacle:
+            rows = self.inputs.labels.rows if self.inputs.labels else range(len(self.inputs.y))
+            for j in np.flatnonzero(culprits >= 0):
+                notes[j] = f"it rests on row {rows[culprits[j]]}"
+        sd = np.where(culprits < 0, np.sqrt(np.einsum("ij,ij->i", root, root)), np.nan)
+        gap = effect - null
+        if self.noise.scale == 0:
+            rounding = self.inputs.rounding(self.solution) * np.sqrt(len(self.inputs.y))
+            is_null = np.abs(gap) <= rounding * np.linalg.norm(directions, axis=1)
+            tvalue = sd + np.where(is_null, 0.0, np.copysign(np.inf, gap))
+        else:
+            tvalue = gap / sd
+        return TTest(effect, sd, self.noise.df, tvalue, notes)
+
+    def f_test(self, matrix: Array, null: Any) -> FTest:
+        each, count = self.t_test(matrix, null), len(matrix)
+        directions = matrix @ self.geometry.factor
+        if np.linalg.matrix_rank(_unit_rows(directions)) < count:
+            raise ValueError("the contrasts are linearly dependent: drop one of them")
+        if any(each.notes):
+            raise ValueError(f"these contrasts cannot be tested: {max(each.notes)}")
+        fvalue = np.abs(each.tvalue).max()  # 0 or inf, for an exact fit
+        if self.noise.scale > 0:
+            whitened = np.linalg.lstsq(_unit_rows(matrix @ self.root), each.tvalue)[0]
+            fvalue = whitened @ whitened / count
+        return FTest(float(fvalue), float(fdtrc(count, each.df, fvalue)), count, each.df)
+
+
+def _unit_rows(matrix: Array) -> Array:
+    return matrix / np.linalg.norm(matrix, axis=1, keepdims=True)
