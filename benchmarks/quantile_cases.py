@@ -40,7 +40,9 @@ def case(n: int, p: int, level: float, kind: str = "Gaussian") -> Case:
         resid = y - A @ params
         return abs(np.maximum(level * resid, (level - 1) * resid).sum() / least - 1)
 
-    if not error(hd.fit(X, y, loss).params) < 1e-12:
+    ours = hd.fit(X, y, loss).params
+    rounding = np.finfo(float).eps * np.sum(np.abs(A) @ np.abs(ours)) / least
+    if not error(ours) < 1e-12 + rounding:
         raise RuntimeError(f"the fit at {n} × {p} is not exact")
     return Case(
         f"{n} × {p}" + ("" if kind == "Gaussian" else f", {kind}"),
@@ -77,9 +79,9 @@ RACES = [
         "L1 fits",
         "A Gaussian design whose p columns include the intercept, and double exponential errors. "
         "The error is the objective's relative excess over a lower bound from duality. It must be "
-        "below 1e-12 for hdrobust, and below 1e-7 for a peer. The peers' fitting routines are "
-        "called directly, at their default tolerances, and R keeps its own time. `pfn` and `pfnb` "
-        "run on tall data, and statsmodels up to p = 100.",
+        "below 1e-7 for a peer, and for hdrobust below 1e-12 plus the rounding in the residuals. "
+        "The peers' fitting routines are called directly, at their default tolerances, and R keeps "
+        "its own time. `pfn` and `pfnb` run on tall data, and statsmodels up to p = 100.",
         partial(gaussian_cases, 0.5),
         mean_at_least=5.0,
     ),
