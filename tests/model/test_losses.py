@@ -81,7 +81,7 @@ def test_prox_broadcasts_and_takes_numbers(loss):
     ids=repr,
 )
 def test_rho_alone_recovers_a_known_loss(known):
-    found, x = hd.CustomLoss(known.rho), X * getattr(known, "k", 1)
+    found, x = hd.CustomLoss(known.rho), np.outer([1, 1e-12], X) * getattr(known, "k", 1)
     assert found.kinks == pytest.approx(sorted({0, *known.kinks}), rel=1e-10, abs=0)
     np.testing.assert_allclose(found.psi(x), known.psi(x), rtol=1e-10)
     np.testing.assert_allclose(found.prox(x, 0.7), known.prox(x, 0.7), rtol=1e-10)

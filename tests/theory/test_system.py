@@ -60,6 +60,12 @@ def test_the_general_path_agrees_with_the_special_ones(known):
     assert_allclose([custom.r2, custom.intercept], [special.r2, special.intercept], rtol=1e-8)
 
 
+@pytest.mark.parametrize("q", [4, 8, 20])
+def test_high_powers_near_interpolation(q):
+    limit = hd.risk(hd.Power(q), stats.laplace(), 0.999, intercept=False)
+    assert oracle.imbalance(limit, hd.Power(q), stats.laplace()) < 1e-10
+
+
 @pytest.mark.parametrize("unit", [1e-8, 1e8])
 @pytest.mark.parametrize("loss", [hd.L1(), hd.Quantile(0.1), hd.Power(1.5), hd.Power(3)], ids=repr)
 def test_units_and_location_do_not_matter(loss, unit):

@@ -50,11 +50,14 @@ def _octaves(rho: Function) -> Array:
     edges = _OCTAVES[np.abs(rho(_OCTAVES)) < 1e250]
     if len(edges) < 10:
         raise ValueError("the loss must be finite for every residual")
-    edges = edges[edges > min(0.5, edges[-1] / 500)]
-    # Near zero, a formula such as log(cosh(x / 1000)) is mostly noise: span that in one panel.
     _, values, error = refine(rho, edges, lambda points, values: np.inf)
     rough = error >= rounding(sample_points(edges[:-1], edges[1:]), values)
-    return edges[np.argmin(rough & (error < _noise(0 * error))) :]
+    first = int(edges.searchsorted(min(0.5, edges[-1] / 500)))
+    faint = np.ptp(values, axis=0) < 1e-2 * np.abs(values).max(axis=0)
+    if np.sum((rough | faint)[:first]) <= 3:  # Apart from a few kinks, rho is exact at any scale.
+        return edges
+    # Near zero, a formula such as log(cosh(x / 1000)) is mostly noise: span that in one panel.
+    return edges[first + np.argmin((rough & (error < _noise(0 * error)))[first:]) :]
 
 
 def _resolve(rho: Function, edges: Array) -> Panels:

@@ -124,10 +124,27 @@ class Curve:
         ends, bounds = np.array([left, right])[:, ~straight], segment[~straight] + [[0], [1]]
         y, cut = self.y[bounds], ends != knots[bounds]
         y[cut] = self.loss.prox(ends[cut], t)
-        low, high = np.clip(y, *self.y[bounds])
+        low, high = self._unbend(np.clip(y, *self.y[bounds]), ends, t, 1e-10 * (right - left).max())
         y, dy = on_panels(low, high, order)
         d, dd = t * self.loss.psi(y), t * self.loss.psi_deriv(y) * dy
         return np.concatenate([lines, [y + d, d, dy + dd, dd]], axis=2).reshape(4, -1)
+
+    def _unbend(self, y: Array, z: Array, t: float, negligible: float) -> Array:
+        """Halve the panels over which z is far from linear in y. Each column holds two ends."""
+        finished = []
+        for _ in range(60):
+            y_middle = y.mean(axis=0)
+            z_middle, width = y_middle + t * self.loss.psi(y_middle), z[1] - z[0]
+            bent = np.abs(z_middle - z.mean(axis=0)) > 0.28 * width + 1e-12 * np.abs(z_middle)
+            bent &= width > negligible
+            finished.append(y[:, ~bent])
+            y, z = (
+                np.hstack([[ends[0, bent], middle[bent]], [middle[bent], ends[1, bent]]])
+                for ends, middle in ((y, y_middle), (z, z_middle))
+            )
+            if not bent.any():
+                break
+        return np.hstack([*finished, y])
 
     def _shrink(self, z: Array, knots: Array, t: float) -> tuple[Array, Array]:
         """d' and d at z."""
