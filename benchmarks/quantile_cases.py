@@ -81,7 +81,8 @@ RACES = [
         "The error is the objective's relative excess over a lower bound from duality. It must be "
         "below 1e-7 for a peer, and for hdrobust below 1e-12 plus the rounding in the residuals. "
         "The peers' fitting routines are called directly, at their default tolerances, and R keeps "
-        "its own time. `pfn` and `pfnb` run on tall data, and statsmodels up to p = 100.",
+        "its own time. `pfn` and `pfnb` run on tall data, and statsmodels up to p = 100. "
+        "pyfixest is stopped after 200 iterations.",
         partial(gaussian_cases, 0.5),
         mean_at_least=5.0,
     ),

@@ -15,7 +15,7 @@ from hdrobust.arrays import Array
 
 R_SCRIPT = Path(__file__).with_name("quantreg.R")
 # The simplex method `br` can cycle on ties, so it runs last and under a time limit.
-R_SECONDS = 15
+R_SECONDS = 12
 
 
 def quantile_peers(A: Array, y: Array, level: float) -> dict[str, Callable[[], Any]]:
@@ -59,7 +59,7 @@ def pyfixest(A: Array, y: Array, level: float) -> Array:
         warnings.simplefilter("ignore")
         try:
             # The method reads nothing from its model, so the formula's cost can be left out.
-            return Quantreg.fit_qreg_fn(None, A, y, level)[0].ravel()
+            return Quantreg.fit_qreg_fn(None, A, y, level, maxiter=200)[0].ravel()
         except np.linalg.LinAlgError:
             return np.full(A.shape[1], np.nan)
 
