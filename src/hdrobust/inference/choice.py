@@ -1,6 +1,6 @@
 """The choice of a loss by estimated risk, among L2, Huber thresholds and L1."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,9 +10,12 @@ from hdrobust.inference.noise import TIED, Noise, estimate
 from hdrobust.losses import L1, L2, Huber, Loss
 from hdrobust.solvers import Solution
 
-THRESHOLDS = (0.4, 1.0, 2.0)  # in units of the median size of the L1 fit's free residuals
-_FEWEST_FREE = 3
-_CAUTION = 1.0
+# A loss could win by a lucky estimate, which would spoil its coverage. So each one's scale is
+# raised by handicap / √(n - q): its standard error relative to least squares, by simulation.
+# The keys are Huber thresholds, in units of the median non-zero residual of the L1 fit.
+_HUBER_HANDICAPS = {0.4: 1.3, 1.0: 0.6, 2.0: 0.25}
+_L1_HANDICAP = 2.5
+_FEWEST_FREE_ROWS = 3
 
 
 @dataclass(frozen=True)
@@ -34,28 +37,26 @@ class Choice:
 def choose(inputs: Inputs) -> Choice:
     least_squares = inputs.solve(L2())
     geometry = measure(inputs)
-
-    def candidate(loss: Loss, solution: Solution) -> Candidate:
-        return Candidate(loss, solution, estimate(inputs, geometry, loss, solution))
-
-    candidates = [candidate(L2(), least_squares)]
     n, q = geometry.basis.shape
-    if candidates[0].noise.scale > 0 and n - q >= _FEWEST_FREE:
+
+    def candidate(loss: Loss, solution: Solution, handicap: float) -> Candidate:
+        noise = estimate(inputs, geometry, loss, solution)
+        scale = noise.scale * (1 + handicap / np.sqrt(max(n - q, 1)))
+        return Candidate(loss, solution, replace(noise, scale=scale))
+
+    candidates = [candidate(L2(), least_squares, 0.0)]
+    if candidates[0].noise.scale > 0 and n - q >= _FEWEST_FREE_ROWS:
         solution = inputs.solve(L1())
-        absolute = candidate(L1(), solution)
+        absolute = candidate(L1(), solution, _L1_HANDICAP)
         sizes = np.abs(solution.resid[geometry.rows])
         sizes = sizes[sizes > inputs.rounding(solution)]
-        # If y takes few values, a small threshold only shrinks the slopes towards zero.
-        thresholds = THRESHOLDS[-1:] if absolute.noise.obstacle == TIED else THRESHOLDS
-        for threshold in thresholds if absolute.noise.scale != 0 else ():
+        thresholds = list(_HUBER_HANDICAPS) if absolute.noise.scale != 0 else []
+        if absolute.noise.obstacle == TIED:  # a small one would only shrink the slopes to zero
+            thresholds = thresholds[-1:]
+        for threshold in thresholds:
             loss = Huber(threshold * float(np.median(sizes)))
             solution = inputs.solve(loss, start=solution)
-            candidates.insert(1, candidate(loss, solution))
+            candidates.insert(1, candidate(loss, solution, _HUBER_HANDICAPS[threshold]))
         candidates.append(absolute)
     measured = [each for each in candidates if not each.noise.obstacle] or candidates
-    return Choice(measured, min(measured, key=_cautious_scale), geometry)
-
-
-def _cautious_scale(candidate: Candidate) -> float:
-    """The scale plus its standard error, so that no loss wins by a lucky estimate."""
-    return candidate.noise.scale * (1 + _CAUTION / np.sqrt(2 * candidate.noise.df))
+    return Choice(measured, min(measured, key=lambda each: each.noise.scale), geometry)

@@ -79,7 +79,7 @@ class Fit:
 
     @property
     def bse(self) -> Any:
-        """Standard errors: NaN where `notes` says why there is none."""
+        """Standard errors. For any that is NaN, `notes` says why."""
         return self._by_coefficient(self._coefficients.sd)
 
     @property
@@ -93,8 +93,7 @@ class Fit:
     @property
     def df(self) -> Any:
         """The degrees of freedom of each coefficient's t statistic."""
-        each = self._coefficients
-        return self._by_coefficient(np.where(np.isnan(each.sd), np.nan, each.df))
+        return self._by_coefficient(self._coefficients.df)
 
     @property
     def notes(self) -> dict[Any, str]:
@@ -198,7 +197,7 @@ class Fit:
             "coef": each.effect,
             "std_err": each.sd,
             "t": each.tvalue,
-            "df": np.array(self.df),
+            "df": each.df,
         }
         columns |= {"p_value": each.pvalue, "lower": lower, "upper": upper}
         return pd.DataFrame(columns, index=self.names).assign(note=each.notes)
@@ -239,7 +238,7 @@ class Fit:
     @cached_property
     def _tester(self) -> Tester:
         root = covariance_root(self._noise, self._spreads)
-        return Tester(self._inputs, self._solution, self._geometry, self._noise, root)
+        return Tester(self._inputs, self.loss, self._solution, self._geometry, self._noise, root)
 
     @cached_property
     def _coefficients(self) -> TTest:

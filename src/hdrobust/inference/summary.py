@@ -67,8 +67,7 @@ def _coefficient_lines(names: list[Any], each: TTest, alpha: float) -> list[str]
 
     levels = [f"[{alpha / 2:g}", f"{1 - alpha / 2:g}]"]
     lines = [line("", ["coef", "std err", "t", "df", "P>|t|", *levels])]
-    df = np.full(len(names), each.df)
-    numbers = np.column_stack([each.sd, each.tvalue, df, each.pvalue, each.conf_int(alpha)])
+    numbers = np.column_stack([each.sd, each.tvalue, each.df, each.pvalue, each.conf_int(alpha)])
     formats = (".4g", ".3g", ".0f", ".3f", ".5g", ".5g")
     for label, effect, row, note in zip(labels, each.effect, numbers, each.notes, strict=True):
         cells = ["   no interval: see below"] if note else list(map(format, row, formats))
@@ -94,10 +93,10 @@ def _remarks(fit: "Fit") -> list[str]:
 def _choice_remark(fit: "Fit") -> str:
     risks = fit.candidates
     if len(risks) == 1:
-        return "L2 was chosen, since the fit leaves too little to compare losses by."
+        return "Least squares was chosen, since the fit leaves too little to compare losses by."
     tried = ", ".join(f"{describe(loss)} {risk:.3g}" for loss, risk in risks.items())
     if fit.loss == L2():
-        gain = "No other loss gains clearly over least squares."
+        gain = "No other loss gains over least squares."
     else:
         gain = f"Its estimated risk is {fit.gain:.1%} below that of least squares."
     return f"{describe(fit.loss)} was chosen from the data. {gain} Estimated risks: {tried}."

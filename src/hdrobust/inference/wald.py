@@ -10,25 +10,27 @@ from hdrobust.arrays import Array
 from hdrobust.inference.geometry import Geometry
 from hdrobust.inference.inputs import Inputs
 from hdrobust.inference.noise import Noise
+from hdrobust.losses import Loss
 from hdrobust.solvers import Solution
 
 PENALISED = "a penalised estimate is biased by an unknown amount"
+DRIFTS = "at this p/n an asymmetric loss biases the level of the fit; use predict_quantile"
 
 
 @dataclass(frozen=True)
 class TTest:
-    """One entry for each contrast. Where `notes` gives a reason, the entries are NaN."""
+    """One entry for each contrast. Where `notes` gives a reason, there is no test or interval."""
 
     effect: Array
     sd: Array
-    df: float
+    df: Array
     tvalue: Array
     notes: list[str]
 
     @classmethod
     def withheld(cls, effect: Array) -> "TTest":
         blank = np.full(len(effect), np.nan)
-        return cls(effect, blank, np.nan, blank, [PENALISED] * len(effect))
+        return cls(effect, blank, blank, blank, [PENALISED] * len(effect))
 
     @property
     def pvalue(self) -> Array:
@@ -60,6 +62,7 @@ class Tester:
     """The covariance of the coefficients is root · root'."""
 
     inputs: Inputs
+    loss: Loss
     solution: Solution
     geometry: Geometry
     noise: Noise
@@ -85,7 +88,18 @@ class Tester:
             tvalue = sd + np.where(is_null, 0.0, np.copysign(np.inf, gap))
         else:
             tvalue = gap / sd
-        return TTest(effect, sd, self.noise.df, tvalue, notes)
+            for j in np.flatnonzero(self._drift(directions) > sd / 3):
+                notes[j], tvalue[j] = DRIFTS, np.nan
+        return TTest(effect, sd, np.where(np.isnan(tvalue), np.nan, self.noise.df), tvalue, notes)
+
+    def _drift(self, directions: Array) -> Array | float:
+        """Roughly how far an asymmetric loss moves each contrast, through the fit's level."""
+        scale, (n, q) = self.noise.scale, self.geometry.basis.shape
+        below, above = self.loss.psi(np.array([-scale, scale])) if scale > 0 else (0.0, 0.0)
+        if not abs(above + below) > 1e-6 * (above - below):
+            return 0.0
+        level = np.abs(directions @ (np.sqrt(self.geometry.weights) @ self.geometry.basis))
+        return level * scale * (q - 1) / (2 * n) * abs(above + below) / (above - below)
 
     def f_test(self, matrix: Array, null: Any) -> FTest:
         each, count = self.t_test(matrix, null), len(matrix)
@@ -98,7 +112,8 @@ class Tester:
         if self.noise.scale > 0:
             whitened = np.linalg.lstsq(_unit_rows(matrix @ self.root), each.tvalue)[0]
             fvalue = whitened @ whitened / count
-        return FTest(float(fvalue), float(fdtrc(count, each.df, fvalue)), count, each.df)
+        df = self.noise.df
+        return FTest(float(fvalue), float(fdtrc(count, df, fvalue)), count, df)
 
 
 def _unit_rows(matrix: Array) -> Array:
