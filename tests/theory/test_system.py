@@ -192,6 +192,14 @@ def test_penalties_reach_their_limits():
     assert r2(hd.Lasso(1e-9)) == pytest.approx(hd.risk(hd.L1(), stats.laplace(), 0.5).r2, rel=1e-7)
     assert r2(hd.Lasso(1e3)) == pytest.approx(2, rel=1e-10)
     assert r2(hd.Lasso(1e3), signal=[0]) == 0
+    for alpha in (30, 100):
+        assert r2(hd.Lasso(alpha), signal=stats.laplace()) == pytest.approx(2, rel=1e-9)
+
+
+def test_a_lasso_that_keeps_only_the_tail_of_the_signal():
+    model = {"intercept": True, "penalty": hd.Lasso(5), "signal": stats.laplace()}
+    limit = hd.risk(hd.L1(), stats.laplace(), 0.5, **model)
+    assert oracle.imbalance(limit, hd.L1(), stats.laplace(), **model) < 1e-8
 
 
 def test_ridge_finds_c_when_no_residual_is_near_the_corner():

@@ -102,6 +102,8 @@ class Design:
         self.radius, self.weight, self.scale = (
             median(column, rows.probability * (column > 0)) for column in rows[:3]
         )
+        if self.scale == 0:
+            raise ValueError("every error scale is zero: for data without noise, give errors=[0]")
         self.noiseless_rows = bool((rows.scale == 0).any())
         # The share of the observations that bear on the slopes.
         self.informative = 1 - rows.probability[(rows.radius == 0) | (rows.weight == 0)].sum()

@@ -30,6 +30,7 @@ def solve(system: System, kappa: Array, tolerance: float = TOLERANCE) -> Solutio
     if system.design.is_product:
         system.design.rows(2, 1.0)  # Refuses too large a product before any work.
     x, inverse, low, high = _start(system, kappa)
+    # `trend` is NaN unless r = 0, where it tells whether c tends to zero, a limit or infinity.
     error, trend = np.full(len(kappa), np.inf), np.full(len(kappa), np.nan)
     todo = np.arange(len(kappa))
     if len(kappa) > 2 * _ANCHORS and kappa.max() > 1.001 * kappa.min():
@@ -39,25 +40,17 @@ def solve(system: System, kappa: Array, tolerance: float = TOLERANCE) -> Solutio
         before, was_zero = x[todo], ~np.isnan(trend[todo])
         found, inverses = before.copy(), inverse[todo]
         with np.errstate(all="ignore"):
-            converged = newton(problem, todo, found, inverses)
             trend[todo] = np.nan
-            for i in np.flatnonzero(~converged):
-                found[i], inverses[i] = before[i], np.nan
+            for i in np.flatnonzero(~newton(problem, todo, found, inverses)):
+                found[i], inverses[i], one = before[i], np.nan, slice(i, i + 1)
                 trend[todo[i]] = _search(problem, todo[i], found[i])
-                if np.isnan(trend[todo[i]]):
-                    one = slice(i, i + 1)
-                    if not newton(problem, todo[one], found[one], inverses[one])[0]:
-                        raise ConvergenceError(_no_solution(system, kappa[todo[i]]))
+                recovered = not np.isnan(trend[todo[i]])
+                if not (recovered or newton(problem, todo[one], found[one], inverses[one])[0]):
+                    raise ConvergenceError(_no_solution(system, kappa[todo[i]]))
         x[todo], inverse[todo] = found, inverses
         if level == 0:
             continue
-        # The errors of r², c and mu: the last change, and what rounding and the laws may hide.
-        weight = np.array([2.0, 1.0, 1.0])[: system.unknowns] / system.units(found)[1]
-        change = (np.abs(found - before) * weight).max(axis=1)
-        noise = (
-            4 * EPS / (1 if system.shrinkage else system.slack(kappa[todo])) + system.input_error
-        )
-        hidden = (np.abs(inverses).sum(axis=2) * weight).max(axis=1) * noise
+        change, hidden = _errors(system, kappa[todo], found, before, inverses)
         is_zero = ~np.isnan(trend[todo])
         error[todo] = np.where(is_zero, np.where(was_zero, 0.0, np.inf), change + hidden)
         todo = todo[np.where(is_zero, ~was_zero, change > np.maximum(tolerance / 10, hidden))]
@@ -72,6 +65,19 @@ def solve(system: System, kappa: Array, tolerance: float = TOLERANCE) -> Solutio
     r2, c = np.where(np.isnan(trend), np.exp(2 * x[:, 0]), 0.0), np.exp(x[:, 1])
     c[trend < -0.01], c[trend > 0.01] = 0.0, np.inf
     return Solution(r2, c, x[:, 2:].sum(axis=1), error)
+
+
+def _errors(
+    system: System, kappa: Array, x: Array, before: Array, inverse: Array
+) -> tuple[Array, Array]:
+    """The largest relative change in r², c and mu, and what rounding and tabulation may hide."""
+    weight = np.array([2.0, 1.0, 1.0])[: system.unknowns] / system.units(x)[1]
+    if system.shrinkage and not system.shrinkage.is_ridge:
+        # A lasso that keeps almost nothing has a c that is known only to be about zero.
+        weight[:, 1] *= np.minimum(1, 1e5 * np.exp((x - system.start(kappa))[:, 1]))
+    rounding = 4 * EPS / (1 if system.shrinkage else system.slack(kappa))
+    condition = (np.abs(inverse).sum(axis=2) * weight).max(axis=1)
+    return (np.abs(x - before) * weight).max(axis=1), condition * (rounding + system.input_error)
 
 
 def _start(system: System, kappa: Array) -> tuple[Array, Array, Array, Array]:

@@ -95,7 +95,10 @@ class System:
                     break
                 reach = 2 * reach
         curvature = np.minimum((right - left) / (2 * reach), 1e100)
-        c = odds / (curvature * self.design.radius**2 * self.design.weight)
+        # Too large a c would shrink every residual to zero, where the equations are flat.
+        gentler = np.clip(np.minimum(right, -left), 1e-3 * curvature * reach, 1e100)
+        step = np.minimum(odds / curvature, 2.8 * np.sqrt(1 + odds) * self.spread / gentler)
+        c = step / (self.design.radius**2 * self.design.weight)
         if self.shrinkage:
             r = np.hypot(r, self.shrinkage.size) / 2
         return np.column_stack([np.log(r), np.log(c), 0 * r])[:, : self.unknowns]
