@@ -25,6 +25,7 @@ rule without_tex:
     input:
         rules.figures.input,
         rules.claims.output,
+        rules.example.output,
         rules.notebooks.input,
         pooled(*TABLES),
         RECEIPTS.values(),
@@ -34,7 +35,9 @@ rule all:
     default_target: True
     input:
         "paper/paper.pdf",
-        "paper/supplement.pdf",
+        rules.supplement.output,
+        rules.supplement.input,
+        rules.macros.input,
         rules.without_tex.input,
 
 

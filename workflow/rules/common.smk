@@ -14,9 +14,10 @@ from hdrobust.simulation.fingerprint import own_fingerprint
 from workflow.scripts import costs, guard, jobs, recipes, timing
 from workflow.scripts.experiments import read_config
 
-ENVIRONMENT = "../../environment.yml"
+# The copy that `hdrobust init` writes has no environment but the one that it was installed in.
+ENVIRONMENT = "../../environment.yml" if Path("environment.yml").exists() else None
 TABLES = ("theory", "curves", "replicates", "summary", "ratios")
-LOGGED = "2>&1 | tee {log:q}; times >> {log:q}"
+LOGGED = "2>&1 | tee {log:q}; {{ cksum {output:q} </dev/null; times; }} >> {log:q}"
 STOPWATCH = timing.Stopwatch()
 
 # Scripts run in the interpreter that runs Snakemake, whether or not it is on the PATH.
@@ -26,7 +27,8 @@ os.environ.update(costs.KEEP_FREED_MEMORY)
 try:
     EXPERIMENTS, FIGURES = read_config(config)
     MEMORY_MB = int(config.get("memory_gb", 0) * 1000) or costs.machine_mb()
-    costs.check(EXPERIMENTS, MEMORY_MB)
+    if workflow.is_main_process:
+        costs.check(EXPERIMENTS, MEMORY_MB)
 except ValueError as error:
     sys.exit(f"Error: {error}")
 
@@ -35,8 +37,7 @@ JOBS, RECEIPTS = jobs.plan(EXPERIMENTS, config["seed"])
 # On a cluster every job reads this file again. Only the process that directs the build may write.
 if workflow.is_main_process:
     guard.take_over()
-    for job in JOBS.values():
-        jobs.void_if_altered(Path(job.receipt))
+    guard.check_results(job.receipt for job in JOBS.values())
     if "mem_mb" not in workflow.global_resources:
         workflow.register_resource("mem_mb", MEMORY_MB)
 
@@ -49,7 +50,7 @@ wildcard_constraints:
 
 
 def python(script, arguments):
-    """The shell command that runs a script, and logs what it prints and its CPU time."""
+    """The shell command that runs a script, and logs what it prints with its outputs and CPU time."""
     return f'"$PYTHON" -m workflow.scripts.{script} {arguments} {LOGGED}'
 
 

@@ -9,7 +9,7 @@ from hdrobust.simulation.intervals import RESAMPLES
 from hdrobust.simulation.measures import ROWS_LEFT_OUT
 from workflow.scripts.series import Series
 
-SCRIPT_MB = 600  # the interpreter and its libraries
+SCRIPT_MB = 1000  # the interpreter and its libraries, and on a cluster Snakemake beside it
 SMALL = {"mem_mb": SCRIPT_MB, "runtime": 15}
 BYTES_PER_REPLICATE = 1500
 CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")

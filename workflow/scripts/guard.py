@@ -1,19 +1,28 @@
-"""One build at a time in a folder, and a clean start after a build that was killed."""
+"""One build at a time in a folder, and a clean start after a kill, and no use of a damaged file."""
 
 import fcntl
+import json
 import os
+import re
 import shutil
 import sys
 import time
 from base64 import urlsafe_b64decode
+from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
 import psutil
 
+from hdrobust.simulation.store import DamagedBatchError
+from workflow.scripts.timing import LOGS
+
 LOCK = Path("results/build.lock")
 SNAKEMAKE_LOCKS = Path(".snakemake/locks")
+SNAKEMAKE_RECORDS = Path(".snakemake/metadata")
 SNAKEMAKE_UNFINISHED = Path(".snakemake/incomplete")
+# A job's log ends with `cksum` of its outputs: a checksum, a size and a name.
+LOGGED_OUTPUT = re.compile(r"^\d+ (\d+) (results/(?!jobs/).*)$", re.MULTILINE)
 
 
 @cache
@@ -27,10 +36,41 @@ def take_over() -> None:
     if any(SNAKEMAKE_LOCKS.glob("*")):
         _wait_for_orphans()
         shutil.rmtree(SNAKEMAKE_LOCKS)
-    # Snakemake marks each output that it has begun with a file named by its path, in base 64.
-    for marker in SNAKEMAKE_UNFINISHED.glob("[!@]*"):
-        Path(os.fsdecode(urlsafe_b64decode(marker.name))).unlink(missing_ok=True)
+    for output, marker in _by_output(SNAKEMAKE_UNFINISHED):
+        output.unlink(missing_ok=True)
         marker.unlink()
+    # Snakemake records a failed job's inputs as used, and so would take older results as current.
+    for output, record in _by_output(SNAKEMAKE_RECORDS):
+        if not output.exists():
+            record.unlink()
+
+
+def check_results(receipts: Iterable[str]) -> None:
+    """Stop at a result whose size has changed. A job whose batch has gone loses its receipt."""
+    for receipt in map(Path, receipts):
+        try:
+            batches = json.loads(receipt.read_bytes())["bytes"]
+        except (FileNotFoundError, ValueError):
+            receipt.unlink(missing_ok=True)
+            continue
+        for batch, size in batches.items():
+            _require_size(Path(batch), size)
+        if not all(map(os.path.exists, batches)):
+            receipt.unlink()
+    for log in LOGS.glob("**/*.log"):
+        for size, output in LOGGED_OUTPUT.findall(log.read_text(errors="replace")):
+            _require_size(Path(output), int(size))
+
+
+def _require_size(file: Path, written: int) -> None:
+    if file.exists() and (size := file.stat().st_size) != written:
+        sys.exit(f"Error: {DamagedBatchError(file, f'{written} bytes have become {size}')}")
+
+
+def _by_output(folder: Path) -> list[tuple[Path, Path]]:
+    """Snakemake names its file about an output by the output's path, in base 64."""
+    files = folder.glob("[!@]*")
+    return [(Path(os.fsdecode(urlsafe_b64decode(file.name))), file) for file in files]
 
 
 def _wait_for_orphans() -> None:

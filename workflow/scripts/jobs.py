@@ -4,7 +4,6 @@ import json
 from collections import defaultdict
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 from hdrobust.simulation import Cell, Method, Model
@@ -125,14 +124,3 @@ def _pack(experiment: str, seed: int, work: list[Batch]) -> list[Job]:
                 jobs.append(Job(experiment, seed))
             jobs[-1].batches.append(replace(whole, start=start, stop=min(start + size, whole.stop)))
     return jobs
-
-
-def void_if_altered(receipt: Path) -> None:
-    """Remove a receipt if a batch that it lists has gone or changed size: its job reruns."""
-    try:
-        sizes = json.loads(receipt.read_text(encoding="utf-8"))["bytes"]
-        intact = all(Path(batch).stat().st_size == size for batch, size in sizes.items())
-    except (OSError, ValueError):
-        intact = False
-    if not intact:
-        receipt.unlink(missing_ok=True)

@@ -1,7 +1,7 @@
 """A recipe is an input of a job: a small file that names all the code and settings behind it.
 
 It is rewritten only when its contents change. Snakemake's own record of parameters would not do:
-that is lost with .snakemake, and when a job fails, which leaves older results looking current.
+it is lost with .snakemake, which leaves older results looking current.
 """
 
 import ast

@@ -1,0 +1,70 @@
+"""One quick build of every experiment, down to the PDFs, in a folder with an awkward name."""
+
+import re
+
+import pandas as pd
+import pytest
+import yaml
+from pipeline.project import PDFS, REPOSITORY, TINY, Project, needs_tex
+
+TITLE = "50% & more_{x}"
+
+pytestmark = needs_tex
+
+
+@pytest.fixture(scope="module")
+def quick(tmp_path_factory):
+    project = Project.create(tmp_path_factory.mktemp("quick") / "it's my paper")
+    overlay = yaml.safe_load((REPOSITORY / "workflow/config/own_loss.yaml").read_text())
+    overlay["experiments"]["titled"] = TINY | {"title": TITLE}
+    (project / "overlay.yaml").write_text(yaml.safe_dump(overlay))
+    project.run(command="quick")
+    return project
+
+
+@pytest.mark.parametrize("document", ["paper", "supplement"])
+def test_no_overfull_line_and_no_undefined_reference(quick, document):
+    log = (quick / f"results/latex/{document}/{document}.log").read_text(errors="replace")
+    assert re.findall(r"Overfull.*|Float too large.*|.*Warning.*undefined.*", log) == []
+    assert "??" not in " ".join(quick.pages(f"paper/{document}.pdf"))
+
+
+@pytest.mark.parametrize("pdf", PDFS)
+def test_the_first_page_says_that_the_build_is_quick(quick, pdf):
+    assert "This is a quick build" in quick.pages(pdf)[0]
+
+
+@pytest.mark.parametrize("title", [TITLE, "Log cosh under heavy tails"])
+def test_an_added_experiment_is_in_the_supplement_under_its_title(quick, title):
+    assert title in " ".join(quick.pages("paper/supplement.pdf"))
+
+
+def test_every_notebook_is_executed(quick):
+    notebooks = list((quick / "notebooks").glob("*.py"))
+    assert len(notebooks) >= 4
+    for notebook in notebooks:
+        assert "data:image/png" in notebook.with_suffix(".html").read_text()
+
+
+def test_every_claim_has_a_verdict(quick):
+    claims = pd.read_csv(quick / "results/claims.csv")
+    assert len(claims) > 10
+    assert claims.verdict.notna().all()
+
+
+def test_a_second_build_does_nothing(quick):
+    assert "Nothing to be done" in quick.run(command="quick")
+
+
+def test_editing_a_notebook_reruns_that_one_alone(quick, tmp_path):
+    project = quick.copy(tmp_path / "copy")
+    project.append("notebooks/crossover.py")
+    output = project.run("--dry-run", command="quick")
+    assert re.findall(r"^ +output: (.*)", output, re.MULTILINE) == ["notebooks/crossover.html"]
+
+
+def test_the_report_has_captions(quick):
+    quick.run("--report", "report.html", command="quick")
+    report = (quick / "report.html").read_text()
+    assert "Least squares overtakes maximum likelihood" in report
+    assert "Each checkable statement of the sources" in report
