@@ -24,6 +24,7 @@ KAPPAS = (0.01, 0.1, 0.5, 0.75)
 REPLICATES = dict(zip(KAPPAS, (600, 160, 80, 100), strict=True))
 ERRORS = {"normal": stats.norm(), "t3": stats.t(3), "laplace": stats.laplace()}
 ERRORS["skewed"] = stats.gamma(2, loc=-2)
+HELD_OUT_ERRORS = {"logistic": stats.logistic(), "t2": stats.t(2), "gumbel": stats.gumbel_r()}
 DESIGNS = ("gaussian", "correlated", "elliptical", "binary", "skewed", "anes96", "fair", "star98")
 Rng = np.random.Generator
 
@@ -40,6 +41,7 @@ def loss_named(name: str, kappa: float) -> Any:
         "Huber(0.1)": hd.Huber(0.1),
         "L1": hd.L1(),
         "Quantile(0.9)": hd.Quantile(0.9),
+        "Quantile(0.25)": hd.Quantile(0.25),
         "Power(1.5)": hd.Power(1.5),
         "chosen": None,
     }[name]
@@ -53,6 +55,8 @@ def design(kind: str, n: int, p: int, rng: Rng) -> Array:
         "elliptical": lambda: G * rng.exponential(size=(n, 1)),
         "binary": lambda: G > 0.84,
         "skewed": lambda: np.exp(G),
+        "uniform": lambda: rng.uniform(size=(n, p)),
+        "mixed": lambda: np.where(np.arange(p) % 2, G + G[:, :1] > 0, rng.poisson(2, (n, p))),
         "groups": lambda: np.eye(p + 1)[np.arange(n) % (p + 1), 1:],
     }
     return simulated[kind]() if kind in simulated else real_design(kind, n, p, rng)
@@ -94,7 +98,7 @@ class Study:
         for index in range(max(round(self.effort * REPLICATES[kappa]), 3)):
             if index % 5 == 0:
                 X = design(kind, n + spare, round(kappa * n), rng)
-            yield X, ERRORS[errors].rvs(n + spare, random_state=rng), rng
+            yield X, (ERRORS | HELD_OUT_ERRORS)[errors].rvs(n + spare, random_state=rng), rng
 
     def coverage(
         self, loss: str, kind: str, errors: str, kappa: float, model: Callable | None = None
@@ -118,6 +122,16 @@ class Study:
             rows.append([loss, str(kappa), *cells])
         text = f"The errors rotate over the cells through {', '.join(ERRORS)}."
         return Table("Slopes", text, ["loss", "κ", *DESIGNS], rows)
+
+    def held_out(self) -> Table:
+        cases = zip(("uniform", "mixed", "modechoice"), HELD_OUT_ERRORS, strict=True)
+        losses = ("Huber(1)", "L1", "Quantile(0.25)", "chosen")
+        rows = [
+            [kind, errors, loss, *(self.coverage(loss, kind, errors, kappa) for kappa in KAPPAS)]
+            for (kind, errors), loss in itertools.product(cases, losses)
+        ]
+        text = "Designs and errors that played no part in setting the method's constants."
+        return by_kappa("Held out", text, ["design", "errors", "loss"], rows)
 
     def hard(self) -> Table:
         cases = itertools.product(("groups", "randhie"), ("Huber(1)", "L1", "Quantile(0.9)"))
@@ -215,7 +229,8 @@ def by_kappa(title: str, text: str, header: list[str], rows: list[list[str]]) ->
 
 
 def main() -> None:
-    parts = ["slopes", "hard", "weights", "heteroskedastic", "intercept", "prediction", "choice"]
+    parts = ["slopes", "held_out", "hard", "weights", "heteroskedastic"]
+    parts += ["intercept", "prediction", "choice"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=parts, help=f"any of {', '.join(parts)}")
     parser.add_argument("--seed", type=int, default=2013)

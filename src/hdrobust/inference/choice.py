@@ -38,11 +38,13 @@ def choose(inputs: Inputs) -> Choice:
     least_squares = inputs.solve(L2())
     geometry = measure(inputs)
     n, q = geometry.basis.shape
+    free = max(geometry.reach.sum() * n / q, 1.0)  # n - q, or fewer if the leverages differ
 
     def candidate(loss: Loss, solution: Solution, handicap: float) -> Candidate:
         noise = estimate(inputs, geometry, loss, solution)
-        scale = noise.scale * (1 + handicap / np.sqrt(max(n - q, 1)))
-        return Candidate(loss, solution, replace(noise, scale=scale))
+        luck = handicap / np.sqrt(free)
+        df = noise.df / (1 + 2 * luck**2 * noise.df)
+        return Candidate(loss, solution, replace(noise, scale=noise.scale * (1 + luck), df=df))
 
     candidates = [candidate(L2(), least_squares, 0.0)]
     if candidates[0].noise.scale > 0 and n - q >= _FEWEST_FREE_ROWS:

@@ -33,7 +33,8 @@ class Spreads:
         def misfit(model: Spreads) -> float:
             spread = model.of_rows()[seen]
             spread *= np.median(errors / spread) / 0.74 or noise.scale
-            return float(np.sum(np.log(spread) + 2.5 * np.log1p((errors / spread) ** 2 / 4)))
+            terms = np.log(spread) + 2.5 * np.log1p((errors / spread) ** 2 / 4)
+            return float(terms.sum() + (model.power != _POWERS[0]))  # a near tie goes to the usual
 
         return min((cls(geometry, power) for power in _POWERS), key=misfit)
 
@@ -60,7 +61,7 @@ def covariance_root(noise: Noise, spreads: Spreads) -> Array:
     if not scale > 0:
         return scale * geometry.factor
     shares = spreads.shares * _leverage_effect(noise, spreads)
-    if noise.equation is None:
+    if noise.equation is None:  # least squares has its classical, exact estimate
         squares = (geometry.weights * (noise.loo_resid * (1 - leverage)) ** 2)[seen]
         scale = np.sqrt(squares.sum() / (shares @ (1 - leverage)))
     else:
@@ -75,8 +76,7 @@ def covariance_root(noise: Noise, spreads: Spreads) -> Array:
 
 def _reaching_others(geometry: Geometry, shares: Array) -> float:
     """The mean of the shares, weighted by how much of each reaches the fits of other rows."""
-    reach = np.maximum(geometry.leverage * (1 - geometry.leverage), 1e-300)
-    return float(reach @ shares / reach.sum())
+    return float(geometry.reach @ shares / (geometry.reach.sum() or 1.0))
 
 
 def _leverage_effect(noise: Noise, spreads: Spreads) -> Array | float:
@@ -87,7 +87,7 @@ def _leverage_effect(noise: Noise, spreads: Spreads) -> Array | float:
     """
     equation, geometry = noise.equation, spreads.geometry
     seen = geometry.informative
-    if equation is None or _is_even(equation.leverage):
+    if equation is None or _is_even(geometry.leverage[seen]):
         return 1.0
     centre = np.median(noise.loo_resid[seen])
     errors = np.sort(((noise.loo_resid - centre) / spreads.of_rows())[seen])

@@ -39,14 +39,24 @@ class Geometry:
         return self.leverage / (1 - np.minimum(self.leverage, FULL_LEVERAGE))
 
     @cached_property
-    def neighbours(self) -> float:
+    def reach(self) -> Array:
+        """H (1 - H): how much of a row's error reaches the fits of the other rows."""
+        return self.leverage * (1 - self.leverage) * self.informative
+
+    def is_sparse(self, needed: float) -> bool:
+        """Whether a typical row's fit rests on too few rows, and on far fewer than it might."""
+        n = len(self.leverage)
+        mostly_high = np.count_nonzero(self.leverage * needed > 1) > n / 2
+        return bool(mostly_high and self._neighbours < min(needed, n / 6))
+
+    @cached_property
+    def _neighbours(self) -> float:
         """How many other rows decide a row's fit: n/3 for Gaussian rows, m - 1 in groups of m.
 
         It is a harmonic mean over a few rows, spread evenly over the order of leverage.
         """
-        reach = self.leverage * (1 - self.leverage) * self.informative
         order = np.argsort(self.leverage.astype(np.float32), kind="stable")
-        total = np.cumsum(reach[order])
+        total = np.cumsum(self.reach[order])
         count = min(self.basis.shape[1], 24)
         rows = order[np.searchsorted(total, total[-1] * (np.arange(count) + 0.5) / count)]
         squares, fourths = np.zeros(count), np.zeros(count)
@@ -57,7 +67,7 @@ class Geometry:
             links *= links
             squares += links.sum(axis=1)
             fourths += np.einsum("ij,ij->i", links, links)
-        return float(1 / np.mean(fourths / squares**2))
+        return float(1 / np.mean(fourths / squares**2)) if squares.all() else 0.0
 
     def rests_on_one_row(self, directions: Array) -> np.ndarray:
         """For each row of contrast · factor, the row of the data that it rests on, or -1.
@@ -68,9 +78,9 @@ class Geometry:
         suspects = np.flatnonzero(self.leverage > 0.9)
         if not len(suspects):
             return np.full(len(directions), -1)
-        shares = (directions @ self.basis[suspects].T) ** 2
-        shares /= np.sum(directions**2, axis=1, keepdims=True)
-        shares /= np.where(self.informative[suspects], 0.9, 0.01)
+        units = (directions / np.linalg.norm(directions, axis=1, keepdims=True)).astype(np.float32)
+        limits = np.where(self.informative[suspects], 0.9, 0.01)[:, None]
+        shares = np.square(units @ (self.basis[suspects] / np.sqrt(limits)).astype(np.float32).T)
         culprits = np.arange(len(self.leverage)) if isinstance(self.rows, slice) else self.rows
         return np.where(shares.max(axis=1) > 1, culprits[suspects[shares.argmax(axis=1)]], -1)
 
@@ -89,7 +99,7 @@ def measure(inputs: Inputs) -> Geometry:
     if weights is not None:
         A *= np.sqrt(w)[:, None]
     factor = _inverse_triangle(A)
-    basis = blas.dtrmm(1.0, factor, A.T, trans_a=True, overwrite_b=True).T
+    basis = blas.dtrmm(1.0, factor.T, A.T, lower=True, overwrite_b=True).T
     if inputs.intercept:
         factor[0] -= centre @ factor[1:]
     leverage = np.einsum("ij,ij->i", basis, basis)
@@ -98,10 +108,11 @@ def measure(inputs: Inputs) -> Geometry:
 
 def _inverse_triangle(A: Array) -> Array:
     """R⁻¹ for A = QR: by Cholesky, unless that would leave fewer than eight digits."""
-    gram = blas.dsyrk(1.0, A.T)
-    triangle, failed = lapack.dpotrf(gram)
+    gram = blas.dsyrk(1.0, A.T, lower=True)
+    squares = gram.diagonal().copy()
+    triangle, failed = lapack.dpotrf(gram, lower=True, overwrite_a=True, clean=False)
     if not failed:
-        inverse = lapack.dtrtri(triangle, overwrite_c=True)[0]
-        if np.max(np.einsum("ij,ij->i", inverse, inverse) * gram.diagonal()) < 1e6:
+        inverse = lapack.dtrtri(triangle, lower=True, overwrite_c=True)[0].T
+        if np.max(np.einsum("ij,ij->i", inverse, inverse) * squares) < 1e6:
             return inverse
     return lapack.dtrtri(qr(A, mode="raw", check_finite=False)[1])[0]

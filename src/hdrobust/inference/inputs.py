@@ -11,6 +11,7 @@ from hdrobust.arrays import Array
 from hdrobust.losses import Loss
 from hdrobust.penalties import Penalty
 from hdrobust.solvers import Solution, solve
+from hdrobust.solvers.problem import typical_size
 
 INTERCEPT = "Intercept"
 
@@ -51,7 +52,8 @@ class Inputs:
         """X is not copied, so inference on first use could meet other numbers than the fit did."""
         first, params = int(self.intercept), solution.params
         gap = np.abs(params[:first].sum() + self.X @ params[first:] - fitted)
-        if not np.all(gap <= 1e3 * self.rounding(solution) + 1e-9 * np.abs(self.y).max()):
+        slack = 1e3 * self.rounding(solution) + 1e-6 * typical_size(solution.resid)
+        if not np.all(gap <= slack + 1e-9 * (np.abs(self.y) + typical_size(self.y))):
             raise ValueError("X was changed in place after the fit: fit again, or fit a copy of X")
 
     @property
@@ -130,7 +132,7 @@ def as_floats(values: Any, name: str) -> Array:
     if hasattr(values, "toarray"):
         values = values.toarray()
     if isinstance(values, np.ma.MaskedArray):
-        values = values.astype(float).filled(np.nan)
+        values = np.ma.filled(values.astype(float), np.nan)
     try:
         array = np.asarray(values)
         if array.dtype.kind not in "cmM":

@@ -13,9 +13,10 @@ from hdrobust.solvers import Solution
 
 NO_FREEDOM = "there are only as many rows as coefficients"
 TIED = "the response is too heavily tied for this loss; try Huber's or L2"
+UNINFORMED = "the rows that decide the coefficients are all fitted exactly"
 UNMEASURED = "too few residuals lie near the fit; try a smoother loss"
 # The equation averages over the rows that decide a row's fit, and needs about this many.
-_FEW_NEIGHBOURS = 12
+_FEW_NEIGHBOURS = 20
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,12 @@ class Noise:
     step: float = 1.0
     equation: Equation | None = None
     obstacle: str = ""
+
+
+def tilt(loss: Loss, size: float) -> float:
+    """The asymmetry of a loss at residuals of this size: 0 for none, |2τ - 1| for a quantile."""
+    below, above = loss.psi(np.array([-size, size]))
+    return float(abs(above + below) / (above - below)) if above > below else 0.0
 
 
 def estimate(inputs: Inputs, geometry: Geometry, loss: Loss, solution: Solution) -> Noise:
@@ -51,18 +58,22 @@ def estimate(inputs: Inputs, geometry: Geometry, loss: Loss, solution: Solution)
 
     leverage = geometry.leverage[seen]
     pooled = np.sqrt((w * odds)[seen] @ psi[seen] ** 2 / max(leverage.sum(), 1e-300))
+    if not (pooled > 0 and leverage.sum() > 1e-9):
+        return Noise(np.nan, np.nan, known * resid, obstacle=UNINFORMED)
     if isinstance(loss, L2):
-        scale = pooled if geometry.is_weighted else np.sqrt(resid @ resid / (n - q))
-        return Noise(float(scale), n - q, known * resid * (1 + odds))
+        return Noise(float(pooled), n - q, known * resid * (1 + odds))
 
     equation = Equation.pose(loss, resid[seen], psi[seen], leverage, zero[seen])
     step = uncertainty = np.nan
-    if geometry.neighbours * equation.balance > _FEW_NEIGHBOURS:
+    if not geometry.is_sparse(
+        _FEW_NEIGHBOURS / max(1 - tilt(loss, 2 * equation.window) ** 2, 1e-9)
+    ):
         step, uncertainty = equation.solve()
     if np.isnan(step):
         step, uncertainty = probe(inputs, geometry, solution, equation)
-    if not step * pooled > 0:
+    if np.isnan(step):
         return Noise(np.nan, np.nan, known * resid, obstacle=UNMEASURED)
-    unevenness = np.mean(leverage**2) / np.mean(leverage) ** 2  # Satterthwaite's, for `pooled`
-    df = max(1 / (unevenness / (n - q) + 2 * uncertainty), 1.0)
+    # The first term is Satterthwaite's for `pooled`, and 1 / (n - q) if the leverages are equal.
+    unevenness = leverage @ leverage / (leverage.sum() * geometry.reach.sum())
+    df = max(1 / (unevenness + 2 * uncertainty), 1.0)
     return Noise(float(step * pooled), df, known * (resid + step * odds * psi), step, equation)

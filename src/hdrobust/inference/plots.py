@@ -54,9 +54,9 @@ def diagnostics(fit: "Fit") -> Figure:
     for place, (title, x) in enumerate(panels.items(), start=1):
         axes = figure.add_subplot(2, 2, place, xlabel=title, ylabel=kind)
         _scatter(axes, x, resid, flagged)
-        for i in worst:
-            style = {"textcoords": "offset points", "fontsize": 8, "parse_math": False}
-            axes.annotate(str(rows[i]), (x[i], resid[i]), (4, 2), **style)  # type: ignore[arg-type]
+        for i in worst if title == "Row number" else []:
+            label = axes.annotate(str(rows[i]), (i, resid[i]), (4, 2), textcoords="offset points")
+            label.set(fontsize=8, parse_math=False)
         if x is normal:
             low, high = np.nanquantile(resid, [0.25, 0.75])
             axes.axline((ndtri(0.25), low), (ndtri(0.75), high), color=GREY, linewidth=0.8)

@@ -8,6 +8,7 @@ from scipy.special import ndtri, stdtrit
 from hdrobust.arrays import Array
 from hdrobust.inference.covariance import Spreads
 from hdrobust.inference.inputs import as_floats
+from hdrobust.inference.noise import Noise
 
 
 @dataclass(frozen=True)
@@ -15,14 +16,16 @@ class ErrorLaw:
     """A prediction error is centre + spread · standard, with one law of `standard` for all rows."""
 
     spreads: Spreads
+    df: float  # of the errors' size, which rests on the step more as p/n grows
     centre: float
     errors: Array  # the leave-one-out residuals less the centre; NaN at full leverage
 
     @classmethod
-    def from_residuals(cls, loo_resid: Array, spreads: Spreads) -> "ErrorLaw":
-        seen = loo_resid[spreads.geometry.informative]
+    def from_noise(cls, noise: Noise, spreads: Spreads) -> "ErrorLaw":
+        n, q = spreads.geometry.basis.shape
+        seen = noise.loo_resid[spreads.geometry.informative]
         centre = float(np.median(seen)) if len(seen) else np.nan
-        return cls(spreads, centre, loo_resid - centre)
+        return cls(spreads, noise.df * n / q, centre, noise.loo_resid - centre)
 
     def quantiles(self, design: Array, levels: Array, weights: object) -> Array:
         """A new error falls below the k-th smallest of n with probability k / (n + 1)."""
@@ -42,6 +45,7 @@ class ErrorLaw:
             )
         from_fit = self.spreads.from_others * np.sum((design @ geometry.factor) ** 2, axis=1)
         standard = np.quantile(sample, levels, method="weibull")
+        standard *= 1 + (ndtri(levels) ** 2 + 1) / (4 * self.df)  # from the normal to Student's t
         return self.centre + np.outer(np.sqrt(own + from_fit), standard)
 
     def scores(self, rounding: float) -> Array:

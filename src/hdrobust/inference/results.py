@@ -205,7 +205,9 @@ class Fit:
     def summary(self, alpha: float = 0.05) -> "Summary":
         from hdrobust.inference.summary import summarise
 
-        return summarise(self, self._coefficients, alpha)
+        is_weighted = not self.penalty and self._geometry.is_weighted
+        power = self._spreads.power if is_weighted else None
+        return summarise(self, self._coefficients, alpha, power)
 
     def plot_diagnostics(self) -> "Figure":
         from hdrobust.inference.plots import diagnostics
@@ -233,7 +235,7 @@ class Fit:
 
     @cached_property
     def _errors(self) -> ErrorLaw:
-        return ErrorLaw.from_residuals(self._noise.loo_resid, self._spreads)
+        return ErrorLaw.from_noise(self._noise, self._spreads)
 
     @cached_property
     def _tester(self) -> Tester:

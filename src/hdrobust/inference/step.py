@@ -4,6 +4,7 @@ Row i's leave-one-out residual is z_i = R_i + t_i psi_i, with t_i = step · H_i 
 prox has step t_i. Its derivative is smoothed, since under L1 the sharp sum holds for every step.
 """
 
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -19,6 +20,7 @@ _OFFSETS = np.array([[-2.0], [-1.0], [1.0], [2.0]])
 _STENCIL = np.array([1.0, -8.0, 8.0, -1.0]) / 12
 # The two parts of the bandwidth b, and the size of a nudge. All three were set by simulation.
 _WINDOW, _BLUR, _NUDGE = 0.9, 0.35, 0.6
+_THINNED = 2000
 
 
 @dataclass(frozen=True)
@@ -27,8 +29,7 @@ class Equation:
     resid: Array
     psi: Array
     leverage: Array
-    odds: Array
-    balance: float  # 1 if half of the scores are negative, and near 0 for an extreme quantile
+    copies: Array  # how many rows each stands for
     window: float  # about the residuals nearest to the fit
     blur: float  # the fit's own Gaussian error smooths z, so b may grow with it
 
@@ -43,7 +44,8 @@ class Equation:
         rank = n - free + int(min(_WINDOW * free**-0.2 * balance**0.8, 0.7) * free)
         window = np.partition(np.abs(resid), rank)[rank]
         blur = _BLUR * np.sqrt(odds @ psi**2 / q)
-        return cls(loss, resid, psi, leverage, odds, balance, window, blur)
+        rows, copies = _thin(resid, leverage)
+        return cls(loss, resid[rows], psi[rows], leverage[rows], copies, window, blur)
 
     def shrinkage(self, z: Array, odds: Array | float, step: float, narrow: float = 1.0) -> Array:
         """The smoothed 1 - prox'(z)."""
@@ -53,39 +55,51 @@ class Equation:
 
     def solve(self) -> tuple[float, float]:
         """The step and the variance of its logarithm, or NaN if the equation has no root."""
-        q = self.leverage.sum()
+        copies, odds = self.copies, self.leverage / (1 - self.leverage)
+        n, q = copies.sum(), copies @ self.leverage
         if not self.window * self.blur > 0:
             return np.nan, np.nan
 
         def terms(log_step: float, narrow: float = 1.0) -> Array:
-            step = np.exp(log_step)
-            return self.shrinkage(self.resid + step * self.odds * self.psi, self.odds, step, narrow)
+            step = math.exp(log_step)
+            return self.shrinkage(self.resid + step * odds * self.psi, odds, step, narrow)
 
         rise = np.ptp(self.loss.psi(np.array([-2.0, 2.0]) * self.window))
         if not rise > 0:  # the loss is flat around zero
             rise = 2 * np.abs(self.psi).max()
-        at = np.log(2 * self.window / rise)
-        smooth, low, high, slope = terms(at), -np.inf, np.inf, q * (1 - q / len(self.psi))
+        at = math.log(4 * self.window / rise)
+        smooth, low, high, slope = terms(at), -np.inf, np.inf, q * (1 - q / n)
         for _ in range(60):  # the secant method, kept inside a bracket
-            excess = smooth.sum() - q
+            excess = float(copies @ smooth - q)
             if abs(excess) < 1e-9 * q:
                 break
             low, high = (at, high) if excess < 0 else (low, at)
-            move = np.clip(-excess / slope, -1, 1) if slope > 0 else -np.sign(excess)
+            move = -excess / max(slope, abs(excess))  # never more than 1
             move = move if low < at + move < high else (low + high) / 2 - at
             at, smooth = at + move, terms(at + move)
-            slope = (smooth.sum() - q - excess) / move
+            slope = (copies @ smooth - q - excess) / move if move else 0.0
         else:
             return np.nan, np.nan
-        slope = (terms(at + 0.1).sum() - terms(at - 0.1).sum()) / 0.2
-        if not slope > 0.01 * q * (1 - q / len(self.psi)):
+        slope = copies @ (terms(at + 0.1) - terms(at - 0.1)) / 0.2
+        if not slope > 0.01 * q * (1 - q / n):
             return np.nan, np.nan
         # The fit pins down the sharp sum, so only what the sharp terms do not explain is noise.
         sharp = terms(at, narrow=1e-3)
         known = np.array([np.ones(len(sharp)), self.leverage, sharp, sharp * self.leverage])
-        left = smooth - np.linalg.lstsq(known @ known.T, known @ smooth, rcond=1e-10)[0] @ known
+        weighted = known * copies
+        left = smooth - np.linalg.lstsq(weighted @ known.T, weighted @ smooth, 1e-12)[0] @ known
         # At large p/n, much of that noise follows the fit's actual error, and so does no harm.
-        return float(np.exp(at)), float(left @ left / slope**2 / (1 + 2 * q / len(sharp)))
+        return math.exp(at), float(copies @ left**2 / slope**2 / (1 + 2 * q / n))
+
+
+def _thin(resid: Array, leverage: Array) -> tuple[np.ndarray | slice, Array]:
+    """Rows that stand for tall data: spread along the residuals, in proportion to leverage."""
+    if len(resid) <= 2 * _THINNED:
+        return slice(None), np.ones(len(resid))
+    order = np.argsort(resid)
+    chance = np.minimum(leverage[order] * (_THINNED / leverage.sum()), 1.0)
+    taken = np.diff(np.floor(np.cumsum(chance) + 0.5), prepend=0.0) > 0
+    return order[taken], 1 / chance[taken]
 
 
 def probe(

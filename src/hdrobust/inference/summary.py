@@ -13,6 +13,11 @@ if TYPE_CHECKING:
     from hdrobust.inference.results import Fit
 
 _LISTED = 10
+_WEIGHTS = {
+    0.0: "unrelated to the size of the errors",
+    0.5: "inverse variances",
+    1.0: "inverse standard deviations",
+}
 
 
 class Summary(str):
@@ -25,12 +30,12 @@ class Summary(str):
         return str(self)
 
 
-def summarise(fit: "Fit", each: TTest, alpha: float) -> Summary:
+def summarise(fit: "Fit", each: TTest, alpha: float, weight_power: float | None) -> Summary:
     heading, *rows = _coefficient_lines(fit.names, each, alpha)
     width = max(len(heading), 78)
     lines = ["Robust Regression Results".center(width).rstrip(), "=" * width]
     lines += [*_fact_lines(fit, width), "=" * width, heading, "-" * width, *rows, "=" * width]
-    for remark in _remarks(fit):
+    for remark in _remarks(fit, weight_power):
         lines += textwrap.wrap(remark, width)
     return Summary("\n".join(lines))
 
@@ -75,7 +80,7 @@ def _coefficient_lines(names: list[Any], each: TTest, alpha: float) -> list[str]
     return lines
 
 
-def _remarks(fit: "Fit") -> list[str]:
+def _remarks(fit: "Fit", weight_power: float | None) -> list[str]:
     remarks = [_choice_remark(fit)] if fit.candidates else []
     by_reason = defaultdict(list)
     for name, note in fit.notes.items():
@@ -87,6 +92,8 @@ def _remarks(fit: "Fit") -> list[str]:
     flagged = flags.index[flags] if hasattr(flags, "index") else np.flatnonzero(flags)
     if len(flagged):
         remarks.append(f"Outlying rows, by their leave-one-out residuals: {_some(flagged)}.")
+    if weight_power is not None:
+        remarks.append(f"Going by the residuals, the weights are {_WEIGHTS[weight_power]}.")
     return [*remarks, "The intervals assume independent errors that do not depend on the columns."]
 
 

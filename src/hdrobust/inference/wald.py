@@ -9,7 +9,7 @@ from scipy.special import fdtrc, stdtr, stdtrit
 from hdrobust.arrays import Array
 from hdrobust.inference.geometry import Geometry
 from hdrobust.inference.inputs import Inputs
-from hdrobust.inference.noise import Noise
+from hdrobust.inference.noise import Noise, tilt
 from hdrobust.losses import Loss
 from hdrobust.solvers import Solution
 
@@ -95,11 +95,11 @@ class Tester:
     def _drift(self, directions: Array) -> Array | float:
         """Roughly how far an asymmetric loss moves each contrast, through the fit's level."""
         scale, (n, q) = self.noise.scale, self.geometry.basis.shape
-        below, above = self.loss.psi(np.array([-scale, scale])) if scale > 0 else (0.0, 0.0)
-        if not abs(above + below) > 1e-6 * (above - below):
+        asymmetry = tilt(self.loss, scale) if scale > 0 else 0.0
+        if asymmetry < 1e-6:
             return 0.0
         level = np.abs(directions @ (np.sqrt(self.geometry.weights) @ self.geometry.basis))
-        return level * scale * (q - 1) / (2 * n) * abs(above + below) / (above - below)
+        return level * scale * (q - 1) / (2 * n) * asymmetry
 
     def f_test(self, matrix: Array, null: Any) -> FTest:
         each, count = self.t_test(matrix, null), len(matrix)

@@ -1,0 +1,85 @@
+"""What a fit declines to say, and how it prints and plots."""
+
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+
+import hdrobust as hd
+
+
+@pytest.fixture
+def table():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"x": rng.normal(size=90), "g": ["a"] * 45 + ["b"] * 44 + ["c"]})
+    return frame.assign(y=frame.x + rng.standard_t(2, 90)).set_axis(range(100, 190))
+
+
+@pytest.mark.parametrize("loss", [hd.L2(), hd.Huber(1.0), hd.L1()])
+def test_a_coefficient_that_rests_on_one_row(table, loss):
+    fit = hd.fit("y ~ x + g", table, loss)
+    assert fit.notes == {"g[T.c]": "it rests on row 189"}
+    assert fit.table().loc["g[T.c]", "std_err":"upper"].isna().all()
+    assert np.isnan(fit.t_test("`g[T.b]` - `g[T.c]`").pvalue)
+    assert "No interval for g[T.c]: it rests on row 189." in fit.summary()
+    assert_allclose(fit.bse[:3], hd.fit("y ~ x + g", table[:-1], loss).bse, rtol=1e-6)
+
+
+def test_a_slope_that_rests_on_one_far_row(table):
+    table.loc[100, "x"] = 1e3
+    assert hd.fit("y ~ x", table, hd.L1()).notes == {"x": "it rests on row 100"}
+
+
+def test_a_penalised_fit_has_no_intervals():
+    rng = np.random.default_rng(0)
+    fit = hd.fit(rng.normal(size=(20, 30)), rng.normal(size=20), hd.L2(), penalty=hd.Lasso(0.5))
+    assert np.isnan(fit.conf_int()).all()
+    assert np.isnan(fit.cov_params()).all()
+    assert "penalised" in fit.summary()
+    assert len(fit.plot_diagnostics().axes) == 3
+    with pytest.raises(ValueError, match="penalised"):
+        fit.predict_interval(np.ones(30))
+
+
+def test_the_biased_intercept_of_a_quantile_has_no_interval():
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(300, 120)), rng.normal(size=300)
+    fit = hd.fit(X, y, hd.Quantile(0.9))
+    assert fit.params[0] + 2 * fit.bse[0] < 1.2816  # the usual interval misses the true quantile
+    assert list(fit.notes) == ["Intercept"]
+    assert np.isnan(fit.conf_int()).any(axis=1).tolist() == [True] + [False] * 120
+    assert not hd.fit(X[:, :3], y, hd.Quantile(0.9)).notes
+    assert not hd.fit(X, y, hd.Quantile(0.5)).notes
+
+
+def test_a_tied_response():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=400)
+    y = x + rng.normal(size=400) > 1.5
+    assert "tied" in hd.fit(x, y, hd.L1()).notes["x0"]
+    assert_allclose(hd.fit(x, y).params, np.polyfit(x, y, 1)[::-1])
+
+
+@pytest.mark.parametrize("loss", [hd.L2(), hd.Huber(0.01), hd.L1(), hd.Quantile(0.95), None])
+def test_tiny_and_tied_tables_give_a_number_or_a_reason(loss):
+    rng = np.random.default_rng(0)
+    for n, p in [(1, 0), (2, 0), (2, 1), (3, 1), (4, 0), (5, 3), (8, 2), (12, 1), (40, 2)] * 4:
+        X, y = rng.normal(size=(n, p)), rng.normal(size=n).round(rng.choice([0, 9]))
+        fit = hd.fit(X, y, loss, weights=rng.choice([1.0, 1.0, 3.0], n))
+        report = fit.table()
+        assert (np.isfinite(report.upper) == (report.note == "")).all()
+        assert "nan" not in fit.summary()
+
+
+def test_summary_table_plot_and_pickle(table):
+    fit = hd.fit(table[["x"]], table.y.rename(r"$\cost$"))
+    line = next(line for line in fit.summary(0.1).splitlines() if line.startswith("x "))
+    printed = [float(cell) for cell in line.split()[1:]]
+    assert_allclose(printed, fit.table(0.1).loc["x", :"upper"].tolist(), rtol=0.01, atol=1e-3)
+    figure = fit.plot_diagnostics()
+    assert figure._repr_png_().startswith(b"\x89PNG")
+    assert_allclose(figure.axes[0].lines[1].get_ydata(), fit.loo_resid[fit.outliers])
+    by_formula = hd.fit("y ~ x + g", table)
+    assert_allclose(pickle.loads(pickle.dumps(by_formula)).predict(table), by_formula.fittedvalues)
