@@ -16,6 +16,7 @@ from hdrobust.solvers.problem import TOLERANCE, Problem, typical_size
 from hdrobust.solvers.solution import Iterate
 
 _ROUNDING = 3e-15
+_RENEWAL = 1e-6  # the fall in the gradient that float32 can follow
 _MAX_STEPS, _MAX_HESSIANS = 1000, 25
 
 
@@ -31,12 +32,10 @@ def descend(
     stride = math.inf
     for iteration in range(_MAX_STEPS):
         error = point.error
-        settled = error <= _ROUNDING or (
-            error <= TOLERANCE and stride <= 100 * TOLERANCE * norm(point.coef * point.lengths)
-        )
+        settled = error <= _ROUNDING or (error <= TOLERANCE and point.is_accurate(stride))
         if settled and point.exact:
             return Iterate(point.coef, point.resid, point.psi, iteration, error)
-        if settled or point.size < 1e-6 * point.peak_size:
+        if settled or point.size < _RENEWAL * point.peak_size:
             point.renew()
             continue
         if not math.isfinite(error) or guide.hessians > _MAX_HESSIANS:
@@ -97,13 +96,13 @@ class _Guide:
 
 
 def _hessian_price(problem: Problem) -> float:
-    """The steps that a new Hessian must save: twice as many as take the same time."""
+    """The steps that a new Hessian must save: about twice as many as take the same time."""
     n, q = problem.A.shape
     step = 25 + n / 200 + n * q / 8_000
     hessian = 60 + n / 50 + n * q / 3_000 + min(n, q) * q * (n + q / 2) / 120_000
     if problem.gram is not None and isinstance(problem.loss, Huber) and problem.weights is None:
         hessian /= 2  # Only the rows outside the threshold are taken out of the Gram matrix.
-    return 2 * hessian / step
+    return (4 if q > n else 2) * hessian / step  # Wide Hessians are factored in float64.
 
 
 class _Point:
@@ -131,7 +130,7 @@ class _Point:
             self.resid = problem.y - problem.A.times(self.coef) if size else problem.y
         else:
             self.resid = self.base_resid - problem.A.times(self.moved)
-        if self.may_be_exact and norm(self.resid) <= self.rounding:
+        if self.may_be_exact and norm(self.resid) <= self.rounding and problem.loss.psi(0.0) == 0:
             self.resid = np.zeros_like(self.resid)
         self.base_resid, self.base_size, self.moved = self.resid, size, np.zeros(len(self.coef))
         self.psi = problem.loss.psi(self.resid)
@@ -141,7 +140,7 @@ class _Point:
             self.pull -= problem.ridge * self.coef
         if self.tilt is not None:
             self.pull -= self.tilt
-        self.exact, self.peak_size = True, 0.0
+        self.exact, self.peak_size, self.rate = True, 0.0, 1.0
         self._measure()
 
     def _measure(self) -> None:
@@ -149,6 +148,19 @@ class _Point:
         self.size = norm(self.pull / self.lengths)
         self.peak_size = max(self.peak_size, self.size)
         self.error = self.size and self.size / (norm(self.force) or self.size)
+
+    def is_accurate(self, stride: float) -> bool:
+        """Whether the coefficients have settled too, given the length of the last step.
+
+        Without the rank check's decorrelation a short step can hide a flat direction, so the
+        gradient must then be smaller still, unless a ridge bounds how far the minimum can be.
+        """
+        allowed = 100 * TOLERANCE * norm(self.coef * self.lengths)
+        if stride > allowed:
+            return False
+        if self.problem.gram is not None or self.error <= TOLERANCE / 100:
+            return True
+        return self.size <= allowed * self.problem.ridge_grip()
 
     def curvature(self, floor: float) -> Array:
         """psi', held between multiples of psi(r) / r so that it is finite and seldom zero."""
@@ -176,9 +188,17 @@ class _Point:
 
         step = line_search(slope, initial, 0.2, trial) * direction
         self.coef, self.moved = self.coef + step, self.moved + step
+        # Where this step's progress is likely to call for a renewal, a rough gradient is wasted.
+        if self.rate * self.size < _RENEWAL * self.peak_size or (
+            self.rate < 0.2 and self.rate * self.error < TOLERANCE
+        ):
+            self.renew()
+            return step
+        size = self.size
         self.pull = self.pull + problem.A.rough_adjoint(change)
         if problem.ridge is not None:
             self.pull -= problem.ridge * step
         self.exact = False
         self._measure()
+        self.rate = self.size / size
         return step

@@ -1,6 +1,7 @@
 """Coordinates in which the design is well conditioned, whatever its units and location."""
 
 import math
+from typing import Any
 
 import numpy as np
 from scipy.linalg import solve_triangular
@@ -8,7 +9,7 @@ from scipy.linalg import solve_triangular
 from hdrobust.arrays import Array
 from hdrobust.errors import DependentColumnsError
 from hdrobust.solvers.checks import require_finite
-from hdrobust.solvers.linalg import EPS, Cholesky, Gram, row_blocks
+from hdrobust.solvers.linalg import EPS, Cholesky, Gram, dot, row_blocks
 from hdrobust.solvers.matrix import Matrix
 
 # Least eigenvalues of the correlation matrix at which a Gram matrix still proves full rank.
@@ -63,13 +64,10 @@ class Design:
         if not self._is_moderate():
             self._standardise()
             gram = self._gram()
-        if gram.factor.least_eigenvalue() > _FLOAT32_PROOF:
+        if gram.factor.least_eigenvalue() > _FLOAT32_PROOF * max(1.0, len(self.X) / 200_000):
             return gram
-        self._standardise()
-        A, noise = self.matrix.columns, self._noise()
-        factor = Cholesky(A.T @ A)
-        proven = factor.least_eigenvalue() > max(_FLOAT64_PROOF, 100 * noise @ noise)
-        triangle = np.triu(factor.lower.T) if proven else self.require_full_rank()
+        triangle = self.require_full_rank()
+        A = self.matrix.columns
         self.mixing = triangle / math.sqrt(len(A))
         for rows in row_blocks(*A.shape):
             A[rows] = solve_triangular(self.mixing, A[rows].T, trans="T").T
@@ -77,10 +75,13 @@ class Design:
         return self._gram()
 
     def require_full_rank(self) -> Array:
-        """Name the dependent columns, or return the triangle of the QR factorisation."""
+        """Name the dependent columns, or return the triangle R of the standardised matrix QR."""
         scale = self._standardise()
         A, noise = self.matrix.columns, self._noise()
-        triangle = np.empty((0, A.shape[1]))
+        factor = Cholesky(A.T @ A)
+        if factor.least_eigenvalue() > max(_FLOAT64_PROOF, 100 * dot(noise, noise)):
+            return np.triu(factor.lower.T)
+        triangle: Any = np.empty((0, A.shape[1]))
         for rows in row_blocks(*A.shape):
             triangle = np.linalg.qr(np.vstack([triangle, A[rows]]), mode="r")
         _, values, vectors = np.linalg.svd(triangle / math.sqrt(len(A)))

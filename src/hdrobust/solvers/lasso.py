@@ -78,7 +78,7 @@ def _finish(problem: Problem, bounds: Array, coef: Array) -> Iterate | None:
         excess = (np.abs(pull) - bounds) / np.sqrt(problem.A.squares) / (norm(force) or 1.0)
         entering = (signs == 0) & (excess > TOLERANCE)
         leaving = bounds * signs * coef < 0
-        wrong = np.count_nonzero(entering | leaving)
+        wrong = int(np.count_nonzero(entering | leaving))
         if wrong == 0:
             return Iterate(coef, found.resid, found.psi, iterations, max(found.error, excess.max()))
         signs[entering], signs[leaving] = np.sign(pull[entering]), 0.0

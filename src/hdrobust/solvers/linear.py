@@ -26,7 +26,7 @@ def fit_linear_lasso(problem: Problem, loss: PiecewiseLinear, bounds: Array) -> 
     """Each penalised column adds a row. Wide data takes in columns as the scores call for them."""
     n, q = problem.A.shape
     lengths = np.sqrt(problem.A.squares)
-    chosen = (bounds == 0) | (q <= n)
+    chosen = (bounds == 0) | (q <= 3 * n)
     iterations = 0
     while True:
         found = _fit_columns(problem, loss, chosen.nonzero()[0], bounds)

@@ -39,6 +39,9 @@ class Matrix:
     def single(self) -> np.ndarray:
         return self._padded[:, : self.shape[1]]
 
+    def release_single(self) -> None:
+        vars(self).pop("_padded", None)
+
     def rough_gram(self) -> np.ndarray:
         q = self.shape[1]
         return (self._padded.T @ self._padded)[:q, :q]

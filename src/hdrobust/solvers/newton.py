@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 
 import numpy as np
-from scipy.linalg import solve_triangular
+from scipy.linalg import blas
 
 from hdrobust.arrays import Array
 from hdrobust.errors import ConvergenceError
@@ -17,8 +17,9 @@ def invert_hessian(
     A: np.ndarray, curvature: Array, diagonal: Array | None, gram: Gram | None = None
 ) -> Inverse:
     """A solver for A' diag(curvature) A + diag(diagonal), in A's precision."""
-    if diagonal is not None and is_wide(*A.shape):
-        return _invert_wide(np.sqrt(curvature)[:, None] * A, diagonal)
+    if diagonal is not None and 0 < 1.5 * np.count_nonzero(curvature) < A.shape[1]:
+        rows = curvature.nonzero()[0]
+        return _invert_wide(np.sqrt(curvature[rows])[:, None] * A[rows], diagonal)
     unit = float(curvature.max()) or 1.0  # Dividing by it keeps float32 in range.
     if gram is not None and 2 * np.count_nonzero(curvature < unit) < len(A):
         hessian = gram.products - weighted_gram(A, 1 - curvature / unit)
@@ -30,32 +31,30 @@ def invert_hessian(
     return factor.solve if unit == 1 else lambda vector: factor.solve(vector) / unit
 
 
-def is_wide(n: int, q: int) -> bool:
-    return q > 2 * n
-
-
 def _invert_wide(B: Array, diagonal: Array) -> Inverse:
     """Solve B'B + diag(diagonal) in n² p time, by Woodbury's identity.
 
     The identity is unstable for columns that the diagonal barely holds, such as the intercept, so
-    the n loosest stay in a Schur complement.
+    up to n of them stay in a Schur complement.
     """
-    n = len(B)
-    order = np.argsort(diagonal / (np.einsum("ij,ij->j", B, B) + 1e-200))
-    split = max(n, np.count_nonzero(diagonal == 0))
-    loose, held = order[:split], order[split:]
-    root = np.sqrt(diagonal[held])
-    C = B[:, held] / root
-    kernel = _factor(C @ C.T + np.eye(n)).lower
-    F = solve_triangular(kernel, B[:, loose], lower=True)
+    grip = diagonal / (np.einsum("ij,ij->j", B, B) + 1e-200)
+    count = max(min(len(B), np.count_nonzero(grip < 1e-6)), np.count_nonzero(grip == 0), 1)
+    loose = np.argsort(grip)[:count]
+    softness = 1 / np.sqrt(diagonal)
+    softness[loose] = 0.0
+    C = B * softness
+    kernel = C @ C.T
+    np.einsum("ii->i", kernel)[:] += 1.0
+    lower = _factor(kernel).lower
+    F = blas.dtrsm(1.0, lower, B[:, loose], lower=1)
     schur = _factor(F.T @ F + np.diag(diagonal[loose]))
 
     def solve(vector: Array) -> Array:
-        result, scaled = np.empty_like(vector), vector[held] / root
-        through = solve_triangular(kernel, C @ scaled, lower=True)
-        result[loose] = schur.solve(vector[loose] - through @ F)
-        fitted = solve_triangular(kernel, through + F @ result[loose], lower=True, trans="T")
-        result[held] = (scaled - fitted @ C) / root
+        scaled = vector * softness
+        through = blas.dtrsv(lower, C @ scaled, lower=1)
+        free = schur.solve(vector[loose] - through @ F)
+        result = (scaled - blas.dtrsv(lower, through + F @ free, lower=1, trans=1) @ C) * softness
+        result[loose] = free
         return result
 
     return solve
@@ -84,6 +83,7 @@ def line_search(
     is returned. Slopes keep their digits near a minimum, where values of the function do not.
     """
     low, low_slope, high, high_slope = 0.0, initial, math.inf, math.inf
+    step = step if 0 < step < math.inf else 1.0
     width, growth, shrinkage = math.inf, 100.0, 0.1
     for _ in range(100):
         value = slope(step)
@@ -96,7 +96,7 @@ def line_search(
             low, low_slope = step, value
         else:
             high, high_slope = step, value if value > 0 else math.inf
-        if high == math.inf:
+        if high == math.inf and value < 0:
             step, growth = min(guess, growth * step), min(10 * growth, 1e10)
             continue
         if high - low <= 1e-3 * tolerance * low:

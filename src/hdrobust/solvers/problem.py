@@ -30,6 +30,12 @@ class Problem(NamedTuple):
     def weigh(self, values: Array) -> Array:
         return values if self.weights is None else self.weights * values
 
+    def ridge_grip(self) -> float:
+        """The least curvature that the ridge gives a slope, relative to its column's squares."""
+        if self.ridge is None:
+            return 0.0
+        return float((self.ridge / self.A.squares).min(where=self.ridge > 0, initial=np.inf))
+
     def value(self, coef: Array) -> float:
         total = self.weigh(self.loss.rho(self.y - self.A.times(coef))).sum()
         if self.ridge is not None:

@@ -35,6 +35,7 @@ def solve(
         raise ValueError(f"the loss must be a Loss, such as Huber(1.345), not {loss!r}")
     if penalty is not None and not isinstance(penalty, Ridge | Lasso):
         raise ValueError(f"the penalty must be Ridge(alpha) or Lasso(alpha), not {penalty!r}")
+    intercept = bool(intercept)
     X, y, weights = checked_data(X, y, weights, intercept=intercept, penalised=bool(penalty))
     n, p = X.shape
     penalty = penalty if p else None
@@ -114,6 +115,8 @@ def _pose(
 def _solve_convex(problem: Problem, start: Array) -> Iterate:
     """Try the fast method that suits the problem, then the one that suits all."""
     loss = problem.loss
+    if not problem.y.any() and loss.minimiser == 0:
+        return Iterate(0 * start, problem.y, np.zeros(len(problem.y)), 0, 0.0)
     if isinstance(loss, PiecewiseLinear) and problem.lasso is not None:
         from hdrobust.solvers.linear import fit_linear_lasso  # loads Numba
 
