@@ -43,6 +43,9 @@ rule all:
 
 onstart:
     STOPWATCH.start()
+    # The limit on submissions is for clusters, and keeping to it costs a tenth of a core.
+    if workflow.local_exec:
+        workflow.scheduler.job_rate_limiter = None
 
 
 onsuccess:

@@ -7,9 +7,6 @@ import sys
 from dataclasses import asdict, replace
 from pathlib import Path
 
-# Where JupyterLab is installed, jsonschema would spend two seconds on this URL grammar.
-sys.modules.setdefault("rfc3987_syntax", None)
-
 from hdrobust.simulation.fingerprint import own_fingerprint
 from workflow.scripts import costs, guard, jobs, recipes, timing
 from workflow.scripts.experiments import read_config
