@@ -1,4 +1,4 @@
-"""The fast method for a smooth loss: quasi-Newton steps, with a Hessian when one pays.
+"""The fast method for a smooth loss: conjugate gradients, with a Hessian when one pays.
 
 Products with the design run in float32, on the changes of the coefficients and the scores alone.
 Residuals and gradient are renewed in float64 as those changes shrink, and before any verdict.
@@ -79,10 +79,8 @@ class _Guide:
         self.last = None
         if bend > 0:
             gained = dot(step, pull)
-            self.last, self.length = (
-                (step, change, bend),
-                gained / bend * gained / dot(direction, pull),
-            )
+            self.last = step, change, bend
+            self.length = gained / bend * gained / dot(direction, pull)  # the best, in hindsight
         return step
 
     def _is_slow(self, error: float) -> bool:
@@ -189,9 +187,8 @@ class _Point:
         step = line_search(slope, initial, 0.2, trial) * direction
         self.coef, self.moved = self.coef + step, self.moved + step
         # Where this step's progress is likely to call for a renewal, a rough gradient is wasted.
-        if self.rate * self.size < _RENEWAL * self.peak_size or (
-            self.rate < 0.2 and self.rate * self.error < TOLERANCE
-        ):
+        nearly_done = self.rate < 0.2 and self.rate * self.error < TOLERANCE
+        if nearly_done or self.rate * self.size < _RENEWAL * self.peak_size:
             self.renew()
             return step
         size = self.size
