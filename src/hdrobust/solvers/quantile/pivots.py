@@ -72,7 +72,7 @@ def pivot_to_optimum(
             return OPTIMAL, count
 
         # Along the edge the objective's slope jumps wherever a residual changes sign.
-        leaving, line, found = basis[freed], tableau[freed], np.intp(0)
+        leaving, line, found = basis[freed], tableau[freed], 0
         sign, bound = (1.0, upper[leaving]) if dual[leaving] > 0 else (-1.0, lower[leaving])
         for i in range(m):
             if sides[i] * resid[i] <= 0:
