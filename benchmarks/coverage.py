@@ -219,6 +219,8 @@ class Study:
 
 
 def rate(rates: Any, nominal: float = 0.95) -> str:
+    if not len(rates):
+        return "no interval"
     mean, error = 1000 * np.mean(rates), 1000 * np.std(rates) / np.sqrt(len(rates))
     text = f"{mean:.0f} ±{error:.0f}"
     return text if abs(mean - 1000 * nominal) <= 15 else f"**{text}**"

@@ -54,6 +54,12 @@ def test_the_biased_intercept_of_a_quantile_has_no_interval():
     assert not hd.fit(X, y, hd.Quantile(0.5)).notes
 
 
+def test_the_median_of_a_pair_has_no_interval():
+    pairs, y = np.eye(50)[np.arange(100) % 50, 1:], np.random.default_rng(0).normal(size=100)
+    assert "pairs" in hd.fit(pairs, y, hd.L1()).notes["x0"]
+    assert not hd.fit(pairs, y).notes
+
+
 def test_a_tied_response():
     rng = np.random.default_rng(0)
     x = rng.normal(size=400)

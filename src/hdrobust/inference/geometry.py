@@ -46,7 +46,7 @@ class Geometry:
     def is_sparse(self, needed: float) -> bool:
         """Whether a typical row's fit rests on too few rows, and on far fewer than it might."""
         n = len(self.leverage)
-        mostly_high = np.count_nonzero(self.leverage * needed > 1) > n / 2
+        mostly_high = np.count_nonzero(self.leverage * max(needed, 3) > 1) > n / 2
         return bool(mostly_high and self._neighbours < min(needed, n / 6))
 
     @cached_property

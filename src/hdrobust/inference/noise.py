@@ -14,9 +14,11 @@ from hdrobust.solvers import Solution
 NO_FREEDOM = "there are only as many rows as coefficients"
 TIED = "the response is too heavily tied for this loss; try Huber's or L2"
 UNINFORMED = "the rows that decide the coefficients are all fitted exactly"
+PAIRED = "the rows come in pairs, and this loss fits one of each; try Huber's or L2"
 UNMEASURED = "too few residuals lie near the fit; try a smoother loss"
 # The equation averages over the rows that decide a row's fit, and needs about this many.
 _FEW_NEIGHBOURS = 20
+_PAIRS = 1.5
 
 
 @dataclass(frozen=True)
@@ -63,6 +65,8 @@ def estimate(inputs: Inputs, geometry: Geometry, loss: Loss, solution: Solution)
     if isinstance(loss, L2):
         return Noise(float(pooled), n - q, known * resid * (1 + odds))
 
+    if loss.corners and geometry.is_sparse(_PAIRS):
+        return Noise(np.nan, np.nan, known * resid, obstacle=PAIRED)
     equation = Equation.pose(loss, resid[seen], psi[seen], leverage, zero[seen])
     step = uncertainty = np.nan
     if not geometry.is_sparse(
