@@ -110,7 +110,7 @@ def _locate(rho: Function, centre: float, reach: float) -> float:
         bends = left.derivative()(centre), right.derivative()(centre)
         gap = left(centre) - right(centre) + 3 * reach * sum(bends)
         if abs(gap) < 3 * reach * abs(bends[1] - bends[0]):
-            centre, reach = centre + gap / (bends[1] - bends[0]), 1e-11 * abs(centre)
+            centre, reach = float(centre + gap / (bends[1] - bends[0])), 1e-11 * abs(centre)
     decimals = (float(f"{centre:.{digits}e}") for digits in range(17))
     return next(x for x in decimals if abs(x - centre) <= reach)
 
@@ -157,7 +157,6 @@ def solve_prox(
         going = ~settled & (stride > EPS * np.abs(step)) & (high - low > 1e-30 * np.abs(x))
         if not going.any():
             return root
-        active, x, t, y, low, high, stride = (
-            array[going] for array in (active, x, t, step, low, high, stride)
-        )
+        active = active[going]
+        x, t, y, low, high, stride = (array[going] for array in (x, t, step, low, high, stride))
     raise ConvergenceError("the prox of the loss did not converge: is psi increasing?")
