@@ -14,6 +14,7 @@ from hdrobust.solvers.lasso import fit_lasso
 from hdrobust.solvers.multipliers import minimise
 from hdrobust.solvers.problem import TOLERANCE, Problem
 from hdrobust.solvers.solution import Iterate, Solution
+from hdrobust.solvers.threads import limited_threads
 
 
 def solve(
@@ -54,7 +55,7 @@ def solve(
         resid[used], psi[used] = found.resid, found.psi
 
     losses = loss.rho(resid)
-    objective = float(losses.sum() if weights is None else weights @ losses) / n
+    objective = float((losses if weights is None else weights * losses).sum()) / n
     if penalty is not None:
         objective += penalty.value(found.coef[intercept:])
     return Solution(found.coef, resid, psi, objective, found.iterations, found.error)
@@ -72,7 +73,7 @@ def _solve_rows(
 ) -> Iterate:
     """Fit rows of positive weight. `n`, which scales the penalty, counts the others too."""
     # Float32 and trial steps may overflow. The checks and the certificate judge the outcome.
-    with np.errstate(all="ignore"):
+    with np.errstate(all="ignore"), limited_threads(X.shape):
         design = Design(X, intercept)
         level = _rough_median(y) if intercept else 0.0
         y = y - level
