@@ -1,7 +1,7 @@
-"""The fast method for a smooth loss: conjugate gradients, with a Hessian when one pays.
+"""The fast method for a smooth loss: preconditioned L-BFGS, with a Hessian when one pays.
 
-Products with the design run in float32, on the changes of the coefficients and the scores alone.
-Residuals and gradient are renewed in float64 as those changes shrink, and before any verdict.
+Products with the design run in float32: near the minimum, on the changes of the coefficients and
+scores alone. Residuals and gradient are renewed in float64 as those shrink, and before any verdict.
 """
 
 import math
@@ -11,12 +11,14 @@ import numpy as np
 from hdrobust.arrays import Array
 from hdrobust.losses import Huber
 from hdrobust.solvers.linalg import EPS, add_multiple, dot, norm
+from hdrobust.solvers.memory import Memory
 from hdrobust.solvers.newton import Inverse, invert_hessian, line_search
 from hdrobust.solvers.problem import TOLERANCE, Problem, typical_size
 from hdrobust.solvers.solution import Iterate
 
 _ROUNDING = 3e-15
 _RENEWAL = 1e-6  # the fall in the gradient that float32 can follow
+_FAR = 1e-4  # above this error, float32 rounds the scores less harmfully than their changes
 _MAX_STEPS, _MAX_HESSIANS = 1000, 25
 
 
@@ -47,7 +49,7 @@ def descend(
 
 
 class _Guide:
-    """Conjugate gradients, preconditioned by a diagonal, the Gram matrix or the latest Hessian."""
+    """Chooses the preconditioner: a diagonal, the Gram matrix or the latest Hessian."""
 
     def __init__(self, problem: Problem, nearby: bool) -> None:
         self.problem, self.nearby, self.hessians = problem, nearby, 0
@@ -57,30 +59,19 @@ class _Guide:
         self._restart(problem.gram.factor.solve if problem.gram else lambda pull: pull / diagonal)
 
     def _restart(self, inverse: Inverse) -> None:
-        self.inverse, self.length = inverse, 1.0
-        self.last: tuple[Array, Array, float] | None = None
+        self.memory = Memory(inverse)
         self.sizes: list[float] = []
 
     def step(self, point: "_Point") -> Array:
         """Move the point, and return its step."""
-        problem, pull = self.problem, point.pull
+        problem = self.problem
         if (self.nearby and not self.hessians) or self._is_slow(point.error):
             self.hessians += 1
             curvature = problem.weigh(point.curvature(0.1 * 0.3**self.hessians))
             self._restart(invert_hessian(problem.A.single, curvature, problem.ridge, problem.gram))
         self.sizes.append(point.size)
-        direction = self.inverse(pull)
-        if self.last is not None:  # Hestenes and Stiefel's rule
-            step, change, bend = self.last
-            add_multiple(step, direction, a=max(-dot(direction, change) / bend, 0.0))
-        step = point.advance(direction, self.length)
-        change = pull - point.pull
-        bend = dot(step, change)
-        self.last = None
-        if bend > 0:
-            gained = dot(step, pull)
-            self.last = step, change, bend
-            self.length = gained / bend * gained / dot(direction, pull)  # the best, in hindsight
+        step = point.advance(self.memory.direction(point.pull))
+        self.memory.record(step)
         return step
 
     def _is_slow(self, error: float) -> bool:
@@ -114,10 +105,10 @@ class _Point:
         self.base_size = math.inf
         self.may_be_exact = problem.ridge is None and tilt is None
         self.rounding = 4 * EPS * norm(problem.y)
-        self.renew()
+        self.renew(exact=False)
 
-    def renew(self) -> None:
-        """Recompute in float64.
+    def renew(self, exact: bool = True) -> None:
+        """Recompute the residuals in float64, and the gradient too if `exact`.
 
         Residuals continue from the last exact ones. Starting from y each time would add fresh
         rounding of y's size, which can exceed the tolerance when the fit is nearly exact.
@@ -133,13 +124,16 @@ class _Point:
         self.base_resid, self.base_size, self.moved = self.resid, size, np.zeros(len(self.coef))
         self.psi = problem.loss.psi(self.resid)
         self.force = problem.weigh(self.psi)
-        self.pull = problem.A.adjoint(self.force)
-        if problem.ridge is not None:
-            self.pull -= problem.ridge * self.coef
+        self._set_pull((problem.A.adjoint if exact else problem.A.rough_adjoint)(self.force))
+        self.exact, self.peak_size, self.rate = exact, 0.0, 1.0
+        self._measure()
+
+    def _set_pull(self, from_loss: Array) -> None:
+        self.pull = from_loss
+        if self.problem.ridge is not None:
+            self.pull -= self.problem.ridge * self.coef
         if self.tilt is not None:
             self.pull -= self.tilt
-        self.exact, self.peak_size, self.rate = True, 0.0, 1.0
-        self._measure()
 
     def _measure(self) -> None:
         """Size the gradient, absolutely and relative to the scores that form it."""
@@ -166,7 +160,7 @@ class _Point:
         slope = np.minimum(self.problem.loss.psi_deriv(self.resid), 1e3 * secant.max())
         return np.maximum(slope, floor * secant)
 
-    def advance(self, direction: Array, trial: float) -> Array:
+    def advance(self, direction: Array) -> Array:
         """Move along the direction to near the minimum, and return the step taken."""
         problem, resid, force = self.problem, self.resid, self.force
         initial = -dot(direction, self.pull)
@@ -184,7 +178,7 @@ class _Point:
             change = self.force - force
             return initial + length * bend - dot(fitted, change)
 
-        step = line_search(slope, initial, 0.2, trial) * direction
+        step = line_search(slope, initial, 0.3) * direction
         self.coef, self.moved = self.coef + step, self.moved + step
         # Where this step's progress is likely to call for a renewal, a rough gradient is wasted.
         nearly_done = self.rate < 0.2 and self.rate * self.error < TOLERANCE
@@ -192,9 +186,12 @@ class _Point:
             self.renew()
             return step
         size = self.size
-        self.pull = self.pull + problem.A.rough_adjoint(change)
-        if problem.ridge is not None:
-            self.pull -= problem.ridge * step
+        if self.error > _FAR:
+            self._set_pull(problem.A.rough_adjoint(self.force))
+        else:
+            self.pull = self.pull + problem.A.rough_adjoint(change)
+            if problem.ridge is not None:
+                self.pull -= problem.ridge * step
         self.exact = False
         self._measure()
         self.rate = self.size / size

@@ -74,17 +74,14 @@ def _factor(matrix: np.ndarray) -> Cholesky:
     raise ConvergenceError("the Hessian has no Cholesky factor: is the loss convex and finite?")
 
 
-def line_search(
-    slope: Callable[[float], float], initial: float, tolerance: float, step: float = 1.0
-) -> float:
+def line_search(slope: Callable[[float], float], initial: float, tolerance: float) -> float:
     """A step at which a convex function's slope is within `tolerance * |initial|` of zero.
 
     `initial` is the slope at zero, which is negative. The last call of `slope` is at the step that
     is returned. Slopes keep their digits near a minimum, where values of the function do not.
     """
     low, low_slope, high, high_slope = 0.0, initial, math.inf, math.inf
-    step = step if 0 < step < math.inf else 1.0
-    width, growth, shrinkage = math.inf, 100.0, 0.1
+    step, width, growth, shrinkage = 1.0, math.inf, 100.0, 0.1
     for _ in range(100):
         value = slope(step)
         if abs(value) <= -tolerance * initial:
