@@ -47,7 +47,7 @@ table.iloc[:5, -6:]
 # %%
 fit = hd.fit("y ~ .", table)
 
-print(f"{fit.loss} saves an estimated {fit.gain:.0%} of the risk of least squares.")
+print(f"Chosen: {type(fit.loss).__name__}, with an estimated {fit.gain:.0%} less risk than L2.")
 results = fit.table()
 results.loc[results.p_value.nsmallest(6).index].round(3)
 
@@ -116,6 +116,6 @@ print(f"{caught} of {len(held_out)} caught; by chance alone, expect {low:.0f} to
 # - Raise `markers` to 220. What happens to the widths, and to the gain over least squares?
 # - Give one patient a site of their own, and read `fit.notes`.
 # - Multiply the errors by `table.dose`. The intervals assume errors that do not depend on the
-#   columns: which of them would you now distrust?
+#   columns: read `fit.heteroskedastic`, then try `weights=table.dose**-2`.
 # - Save the table with `table.to_csv("trial.csv", index=False)`, and in a terminal run
 #   `hdrobust fit trial.csv --response y`.

@@ -15,8 +15,11 @@ import numpy as np
 from hdrobust import losses, penalties
 from hdrobust.arrays import Array
 
-# The optimal loss depends on the error law and on kappa, so callers build it themselves.
+# These losses depend on the problem, so callers build them themselves.
 OPTIMAL = "optimal"
+BEST_HUBER = "best_huber"  # the threshold of least limiting risk
+AUTO = "auto"  # chosen from the data, as `fit` does when it is given no loss
+_NEEDS = {OPTIMAL: "a known error law", BEST_HUBER: "a known error law", AUTO: "data"}
 MAX_LENGTH = 1_000_000
 
 _LOSSES = {"l2": "L2", "l1": "L1", "huber": "Huber", "quantile": "Quantile", "power": "Power"}
@@ -36,10 +39,10 @@ def parse_loss(
     """
     name, args, keywords = _split(text, "loss")
     added = {key.lower(): maker for key, maker in (own or {}).items()}
-    if name == OPTIMAL:
-        raise ValueError("the optimal loss needs a known error law, and takes no arguments")
+    if name in _NEEDS:
+        raise ValueError(f"the {name} loss needs {_NEEDS[name]}, and takes no arguments")
     if name not in added and name not in _LOSSES:
-        raise ValueError(unknown("loss", name, [*_LOSSES, OPTIMAL, *added]))
+        raise ValueError(unknown("loss", name, [*_LOSSES, *_NEEDS, *added]))
     maker = added[name] if name in added else getattr(losses, _LOSSES[name])
     return _make(text, "loss", maker, args, keywords)
 

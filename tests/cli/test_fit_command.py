@@ -175,3 +175,14 @@ def test_refusals(data, refusal, arguments, message):
     before = Path("data.csv").read_bytes()
     assert message in refusal(*arguments)
     assert Path("data.csv").read_bytes() == before
+
+
+def test_auto_is_the_default_loss(data, result, refusal):
+    assert result(*FIT, "--loss", "auto") == result(*FIT)
+    assert "needs --loss" in refusal(*FIT, "--loss", "auto", "--penalty", "ridge(1)")
+    assert "known error law" in refusal(*FIT, "--loss", "best_huber")
+
+
+def test_errors_that_grow_with_a_column_are_reported(result):
+    sm.datasets.engel.load().data.to_csv("engel.csv", index=False)
+    assert result("fit", "engel.csv", "--response", "foodexp")["heteroskedastic"] == ["income"]

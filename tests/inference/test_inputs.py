@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from scipy import stats
 from statsmodels.datasets import engel, stackloss
 
 import hdrobust as hd
@@ -195,3 +196,31 @@ hd.fit(np.arange(9.0), np.arange(9.0) ** 2, hd.Huber(9.0)).summary()
 sys.exit(any(m in sys.modules for m in ("pandas", "matplotlib", "formulaic", "scipy.stats")))
 """
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+@pytest.mark.parametrize("loss", LOSSES)
+def test_a_constant_column_in_a_formula_is_the_intercept(table, loss):
+    table = table.assign(year=4.0)
+    plain, fit = hd.fit("y ~ a + g", table, loss), hd.fit("y ~ a + g + year", table, loss)
+    assert_allclose(fit.conf_int().loc["year"] * 4, plain.conf_int().loc["Intercept"])
+    assert_allclose(fit.predict_interval(table[:3]), plain.predict_interval(table[:3]))
+    assert "year serves as the intercept" in fit.summary()
+    with pytest.raises(ValueError, match="year serves as the intercept, so it must be 4"):
+        fit.predict(table.assign(year=5.0))
+
+
+@pytest.mark.parametrize("law", [stats.laplace(), stats.gumbel_r()])
+@pytest.mark.parametrize("slope", [0.0, 1e-9, 3.0])
+def test_an_exact_fit_under_a_loss_that_is_least_away_from_zero(data, law, slope):
+    X, _ = data
+    fit = hd.fit(X, slope * X[:, 0], hd.optimal_loss(law, 0.3))
+    assert fit.bse.tolist() == [0.0] * 5
+    assert fit.pvalues[1:].tolist() == [float(slope == 0), 1.0, 1.0, 1.0]
+    assert_allclose(fit.predict_interval(X[:1]), slope * X[0, 0], atol=1e-12)
+
+
+def test_shifting_a_loss_moves_only_the_intercept(data):
+    centred = hd.fit(*data, hd.CustomLoss(lambda x: np.hypot(1, x)))
+    shifted = hd.fit(*data, hd.CustomLoss(lambda x: np.hypot(1, x - 50)))
+    assert_allclose(shifted.params, centred.params - [50, 0, 0, 0, 0], atol=1e-6)
+    assert_allclose(shifted.bse, centred.bse, rtol=1e-4)

@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from scipy import stats
+from statsmodels.datasets import engel
 
 import hdrobust as hd
 
@@ -43,15 +45,52 @@ def test_a_penalised_fit_has_no_intervals():
         fit.predict_interval(np.ones(30))
 
 
-def test_the_biased_intercept_of_a_quantile_has_no_interval():
+@pytest.mark.parametrize("p", [3, 30, 120])
+@pytest.mark.parametrize("law", [stats.norm(), stats.uniform(), stats.lognorm(1)])
+def test_the_intercept_of_a_quantile_allows_for_its_bias(p, law):
+    rng, caught = np.random.default_rng(p), 0
+    for _ in range(40):
+        fit = hd.fit(rng.normal(size=(300, p)), law.rvs(300, random_state=rng), hd.Quantile(0.9))
+        lower, upper = fit.conf_int()[0]
+        caught += lower < law.ppf(0.9) < upper
+    assert caught >= 34  # fewer has probability 0.003 at a coverage of 0.95
+    assert ("allowance" in fit.summary()) == (p > 3)
+    assert_allclose(np.diag(fit.cov_params()), fit.bse**2)
+    assert fit.f_test("Intercept").fvalue == pytest.approx(fit.tvalues[0] ** 2)
+
+
+def test_the_intercept_of_an_extreme_quantile_has_no_interval():
     rng = np.random.default_rng(0)
     X, y = rng.normal(size=(300, 120)), rng.normal(size=300)
-    fit = hd.fit(X, y, hd.Quantile(0.9))
-    assert fit.params[0] + 2 * fit.bse[0] < 1.2816  # the usual interval misses the true quantile
+    fit = hd.fit(X, y, hd.Quantile(0.97))
     assert list(fit.notes) == ["Intercept"]
     assert np.isnan(fit.conf_int()).any(axis=1).tolist() == [True] + [False] * 120
-    assert not hd.fit(X[:, :3], y, hd.Quantile(0.9)).notes
-    assert not hd.fit(X, y, hd.Quantile(0.5)).notes
+    assert not hd.fit(X[:, :3], y, hd.Quantile(0.97)).notes
+
+
+@pytest.mark.parametrize("loss", [None, hd.L2(), hd.L1(), hd.Quantile(0.9)])
+def test_engels_errors_grow_with_income(loss):
+    data = engel.load_pandas().data
+    fit = hd.fit("foodexp ~ income", data, loss)
+    assert fit.heteroskedastic == ["income"]
+    assert "depends on income" in fit.summary()
+    assert not fit.notes
+    assert not hd.fit("foodexp ~ income", data, loss, weights=data.income**-2).heteroskedastic
+
+
+def test_the_column_behind_uneven_errors_is_named():
+    rng = np.random.default_rng(0)
+    X = np.insert(rng.normal(size=(300, 30)), 2, 1.0, axis=1)
+    fit = hd.fit(X, rng.normal(size=300) * X[:, 5], weights=np.arange(300) > 9)
+    assert fit.heteroskedastic[0] == "x5"
+
+
+@pytest.mark.parametrize("loss", [hd.Huber(1.0), hd.Quantile(0.9)])
+@pytest.mark.parametrize("p", [3, 30])
+def test_skewed_errors_and_columns_rarely_pass_for_uneven_errors(loss, p):
+    rng = np.random.default_rng(p)
+    draws = ((rng.lognormal(size=(300, p)), rng.lognormal(size=300)) for _ in range(100))
+    assert sum(bool(hd.fit(X, y, loss).heteroskedastic) for X, y in draws) <= 5
 
 
 def test_the_median_of_a_pair_has_no_interval():

@@ -57,7 +57,7 @@ def _add_fit(parser: ArgumentParser) -> None:
     add("--exclude", **names, help="leave out these columns")
     add("--categorical", **names, help="treat these columns as categories, even if numeric")
     add("--weights", metavar="NAME", help="the column of weights")
-    add("--loss", help=f"{LOSSES} (default: chosen from the data)")
+    add("--loss", default="auto", help=f"{LOSSES} (default: auto, chosen from the data)")
     _add_estimator(add)
 
     add = parser.add_argument_group("reading the file").add_argument
@@ -80,7 +80,7 @@ def _add_fit(parser: ArgumentParser) -> None:
 def _add_risk(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("the model").add_argument
     add("--errors", default="norm", metavar="LAW", help="the law of the errors (default: norm)")
-    about = f"optimal, best-huber, {LOSSES} (default: l2 l1 best-huber)"
+    about = f"optimal, best_huber, {LOSSES} (default: l2 l1 best_huber)"
     add("--loss", nargs="+", action="extend", help=about)
     add("--radii", metavar="LAW", help="the law of the rows' radii, for an elliptical design")
     add("--weights", metavar="LAW", help="the law of the weights")

@@ -9,12 +9,11 @@ import numpy as np
 
 import hdrobust as hd
 from hdrobust.cli.output import Records
-from hdrobust.spelling import OPTIMAL, parse_law, parse_loss, parse_penalty
+from hdrobust.spelling import BEST_HUBER, OPTIMAL, parse_law, parse_loss, parse_penalty
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-BEST_HUBER = "best-huber"
 COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"]
 
 
@@ -72,7 +71,10 @@ def plot_curves(records: Records, title: str) -> "Figure":
     absolute = figure.add_subplot(1, 2, 1, xlabel="κ = p/n", ylabel="risk r²")
     relative = figure.add_subplot(1, 2, 2, xlabel="κ = p/n", ylabel="efficiency: least risk / risk")
     for i, name in enumerate(names):
-        style: dict[str, Any] = {"color": COLOURS[i % 7], "linestyle": ["-", "--", "-."][i % 3]}
+        style: dict[str, Any] = {
+            "color": COLOURS[i % 7],
+            "linestyle": ["-", "--", "-.", ":"][i % 4],
+        }
         style["marker"] = "o" if len(kappa) < 10 else ""
         label = f"{name} (infinite)" if np.isinf(r2[i]).all() else name
         absolute.plot(kappa, r2[i], label=label, **style)

@@ -13,12 +13,13 @@ from hdrobust.cli.model import Model, build_model
 from hdrobust.cli.output import Records, check_destinations, format_table, write_csv, write_json
 from hdrobust.cli.table import read_table
 from hdrobust.inference import Fit
-from hdrobust.spelling import parse_loss, parse_penalty
+from hdrobust.losses import Loss
+from hdrobust.spelling import AUTO, parse_loss, parse_penalty
 
 
 def run(options: Namespace) -> None:
-    _check(options)
-    loss = parse_loss(options.loss) if options.loss is not None else None
+    loss = None if options.loss.strip().lower() == AUTO else parse_loss(options.loss)
+    _check(options, loss)
     penalty = parse_penalty(options.penalty) if options.penalty is not None else None
     reading = Reading(
         options.sheet, options.header, options.separator, options.decimal, options.encoding
@@ -59,12 +60,12 @@ def run(options: Namespace) -> None:
         print(f"\nPredictions for {options.predict}\n{format_table(result['predictions'])}")
 
 
-def _check(options: Namespace) -> None:
+def _check(options: Namespace, loss: Loss | None) -> None:
     tables = [options.csv, options.json, options.residuals, options.predictions]
     check_destinations(tables, options.plot, inputs=[options.file, options.predict])
     if options.predictions and not options.predict:
         raise ValueError("--predictions needs --predict, with the table of new rows")
-    if options.penalty and not options.loss:
+    if options.penalty and loss is None:
         raise ValueError("--penalty needs --loss, since a penalty is weighed against a loss")
 
 
@@ -93,6 +94,7 @@ def _describe(fit: Fit, model: Model, alpha: float) -> dict[str, Any]:
         "level": 1 - alpha,
         "dropped_lines": model.dropped,
         "outlier_lines": None if fit.penalty else model.data.index[fit.outliers].tolist(),
+        "heteroskedastic": fit.heteroskedastic,
         "coefficients": _records(fit.table(alpha).rename_axis("term")),
     }
 

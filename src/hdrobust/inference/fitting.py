@@ -3,11 +3,13 @@
 from typing import Any
 
 from hdrobust.errors import DependentColumnsError
+from hdrobust.inference.analysis import Analysis
 from hdrobust.inference.choice import choose
 from hdrobust.inference.inputs import read
 from hdrobust.inference.results import Fit
 from hdrobust.losses import Loss
 from hdrobust.penalties import Penalty
+from hdrobust.solvers.threads import limited_threads
 
 
 def fit(
@@ -38,8 +40,9 @@ def fit(
     inputs = read(X, y, intercept, weights)
     try:
         if loss is None:
-            choice = choose(inputs)
-            return Fit(inputs, choice.best.loss, choice.best.solution, choice=choice)
-        return Fit(inputs, loss, inputs.solve(loss, penalty), penalty)
+            with limited_threads(inputs.X.shape):
+                choice = choose(inputs)
+            return Fit(Analysis(inputs, choice.best.loss, choice.best.solution, choice=choice))
+        return Fit(Analysis(inputs, loss, inputs.solve(loss, penalty), penalty))
     except DependentColumnsError as error:
         raise DependentColumnsError(inputs.name_columns(error.columns)) from None

@@ -15,7 +15,7 @@ from formulaic.parser.types import Factor
 
 from hdrobust.arrays import Array
 from hdrobust.inference.frames import as_table, column, numbers, require_columns
-from hdrobust.inference.inputs import Labels
+from hdrobust.inference.inputs import INTERCEPT, Labels, constant_column
 
 # A name in backticks, or a bare one that is not called, assigned to or inside a string.
 _NAMES = re.compile(r"""`([^`]*)`|"[^"]*"|'[^']*'|(?<![\w.])([^\W\d][\w.]*+)(?!\s*(?:\(|=[^=]))""")
@@ -23,7 +23,8 @@ _NAMES = re.compile(r"""`([^`]*)`|"[^"]*"|'[^']*'|(?<![\w.])([^\W\d][\w.]*+)(?!\
 
 def read_formula(
     formula: str, data: Any, intercept: bool, weights: Any
-) -> tuple[Array, Array, Array | None, Labels]:
+) -> tuple[Array, Array, Array | None, Labels, bool]:
+    """X, y, the weights, the labels, and whether the formula has an intercept."""
     table = as_table(data)
     if isinstance(weights, str):
         require_columns(table, [weights], "the data")
@@ -48,19 +49,22 @@ def read_formula(
     if y.shape[1] != 1 or y.model_spec.factor_contrasts:
         raise ValueError(f"the response must be one numeric column, not {y.model_spec.formula}")
     numeric = [name for name in used if table[name].dtype.kind in "biuf"]
-    encode = partial(_encode, X.model_spec, used, numeric)
+    spec, intercept = X.model_spec, INTERCEPT in X.columns
+    if intercept and constant_column(X.iloc[:, 1:].to_numpy(dtype=float)) is not None:
+        X = X.iloc[:, 1:]  # the table's own constant column serves
+    encode = partial(_encode, spec, used, numeric, X.shape[1])
     labels = Labels(list(X.columns), table.index, y.columns[0], encode)
     X, y = (numbers(side.set_axis(table.index), "the data") for side in (X, y))
-    return X, y[:, 0], column(weights, "weights", table.index), labels
+    return X, y[:, 0], column(weights, "weights", table.index), labels, intercept
 
 
-def _encode(spec: ModelSpec, used: list[str], numeric: list[str], X_new: Any) -> Array:
+def _encode(spec: ModelSpec, used: list[str], numeric: list[str], width: int, X_new: Any) -> Array:
     table = as_table(X_new)
     _require_complete(table, used, "X_new")
     numbers(table[numeric], "X_new")
     with _plain_errors():
         X = spec.get_model_matrix(table.reset_index(drop=True), context={})
-    return numbers(X.set_axis(table.index), "X_new")
+    return numbers(X.set_axis(table.index), "X_new")[:, -width:]
 
 
 def _variables(spec: ModelSpec, table: pd.DataFrame) -> list[str]:
@@ -106,6 +110,7 @@ def _refuse_stray_words(table: pd.DataFrame, spec: ModelSpec) -> None:
 def _plain_errors() -> Iterator[None]:
     with warnings.catch_warnings(), np.errstate(all="ignore"):
         warnings.simplefilter("error", DataMismatchWarning)
+        warnings.filterwarnings("ignore", "Constructing a Categorical")  # pandas, on the same fault
         try:
             yield
         except DataMismatchWarning as warning:

@@ -43,6 +43,11 @@ class Geometry:
         """H (1 - H): how much of a row's error reaches the fits of the other rows."""
         return self.leverage * (1 - self.leverage) * self.informative
 
+    def unexplained(self, values: Array) -> Array:
+        """The residuals of the weighted least squares fit of the values."""
+        root_w = np.sqrt(self.weights)
+        return values - self.basis @ (self.basis.T @ (root_w * values)) / root_w
+
     def is_sparse(self, needed: float) -> bool:
         """Whether a typical row's fit rests on too few rows, and on far fewer than it might."""
         n = len(self.leverage)

@@ -97,6 +97,11 @@ class Inputs:
         if X.ndim != 2 or X.shape[1] != self.width:
             raise ValueError(f"X_new must have {self.width} columns, but its shape is {X.shape}")
         require_finite(X, "X_new")
+        if self.constant and np.any(X[:, self.constant[0]] != self.constant[1]):
+            raise ValueError(
+                f"column {self.names[self.constant[0]]} serves as the intercept, so it must be "
+                f"{self.constant[1]:g} in X_new too: the data say nothing of other values"
+            )
         return np.column_stack([np.ones(len(X)), X]) if self.adds_intercept else X
 
 
@@ -105,8 +110,7 @@ def read(X: Any, y: Any, intercept: bool, weights: Any) -> Inputs:
     if isinstance(X, str):
         from hdrobust.inference.formulas import read_formula
 
-        X, y, weights, labels = read_formula(X, y, intercept, weights)
-        intercept = INTERCEPT in labels.columns
+        X, y, weights, labels, intercept = read_formula(X, y, intercept, weights)
     elif is_pandas(X) or is_pandas(y):
         from hdrobust.inference.frames import read_frames
 
@@ -115,7 +119,7 @@ def read(X: Any, y: Any, intercept: bool, weights: Any) -> Inputs:
     X = X[:, None] if X.ndim == 1 else X
     y = y[:, 0] if y.shape[1:] == (1,) else y
     weights = None if weights is None else as_floats(weights, "weights").copy()
-    place = _constant_column(X) if intercept else None
+    place = constant_column(X) if intercept else None
     if place is None:
         return Inputs(X, y, weights, bool(intercept), None, labels)
     require_finite(X, "X")  # now, while the columns have the user's numbers
@@ -150,7 +154,7 @@ def require_finite(table: Array, name: str, rows: Any = None, columns: Any = Non
         raise ValueError(f"{name} has {table[i, j]} in row {row}, column {column}")
 
 
-def _constant_column(X: Array) -> int | None:
+def constant_column(X: Array) -> int | None:
     if X.ndim != 2 or len(X) < 2:
         return None
     suspects = (X[0] == X[-1]).nonzero()[0]

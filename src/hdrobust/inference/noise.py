@@ -39,7 +39,7 @@ class Noise:
 
 def tilt(loss: Loss, size: float) -> float:
     """The asymmetry of a loss at residuals of this size: 0 for none, |2τ - 1| for a quantile."""
-    below, above = loss.psi(np.array([-size, size]))
+    below, above = loss.psi(loss.minimiser + np.array([-size, size]))
     return float(abs(above + below) / (above - below)) if above > below else 0.0
 
 
@@ -50,12 +50,15 @@ def estimate(inputs: Inputs, geometry: Geometry, loss: Loss, solution: Solution)
     known = np.where(seen, 1.0, np.nan)
     if n == q:
         return Noise(np.nan, np.nan, known, obstacle=NO_FREEDOM)
-    zero = np.abs(resid) <= inputs.rounding(solution)
+    rounding, offsets = inputs.rounding(solution), resid - loss.minimiser
+    zero = np.abs(offsets) <= rounding
+    # A loss that is found numerically leaves an error of its own, which the design explains.
+    zero |= bool(loss.minimiser) and np.abs(geometry.unexplained(offsets)).max() <= rounding
     ties = np.count_nonzero(zero) - q
     if zero.all() or (loss.corners and ties > max(0.25 * (n - q), 1, min(q, n - q - 2))):
         # Either the fit has found an exact relation, or y takes few values.
         exact = ties >= n - q - 1 or len(np.unique(inputs.y[geometry.rows][zero])) > q + ties / 2
-        as_is = known * np.where(zero, 0.0, resid)
+        as_is = known * np.where(zero, loss.minimiser, resid)
         return Noise(0.0, n - q, as_is) if exact else Noise(np.nan, np.nan, as_is, obstacle=TIED)
 
     leverage = geometry.leverage[seen]

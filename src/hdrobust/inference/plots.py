@@ -50,11 +50,10 @@ def diagnostics(fit: "Fit") -> Figure:
 
     figure = Diagnostics(figsize=(8, 6), layout="constrained")
     figure.suptitle(f"{fit.response}: {describe(fit.loss)}", parse_math=False, usetex=False)
-    worst = [i for i in np.argsort(-np.abs(resid))[:_NAMED] if flagged[i]]
     for place, (title, x) in enumerate(panels.items(), start=1):
         axes = figure.add_subplot(2, 2, place, xlabel=title, ylabel=kind)
         _scatter(axes, x, resid, flagged)
-        for i in worst if title == "Row number" else []:
+        for i in _worst_apart(resid, flagged) if title == "Row number" else []:
             label = axes.annotate(str(rows[i]), (i, resid[i]), (4, 2), textcoords="offset points")
             label.set(fontsize=8, parse_math=False)
         if x is normal:
@@ -65,6 +64,17 @@ def diagnostics(fit: "Fit") -> Figure:
     if flagged.any():
         figure.axes[0].legend(handles=figure.axes[0].lines[1:2], fontsize=8)
     return figure
+
+
+def _worst_apart(resid: Array, flagged: np.ndarray) -> list[int]:
+    """The largest outliers, but for those whose label would cover an earlier one."""
+    near = 0.12 * len(resid), 0.06 * (np.nanmax(resid) - np.nanmin(resid))
+    named: list[int] = []
+    for i in np.argsort(-np.abs(resid))[:_NAMED]:
+        gaps = [(abs(i - j), abs(resid[i] - resid[j])) for j in named]
+        if flagged[i] and not any(np.less(gap, near).all() for gap in gaps):
+            named.append(i)
+    return named
 
 
 def _scatter(axes: Axes, x: Array, y: Array, flagged: np.ndarray) -> None:

@@ -42,7 +42,7 @@ class Equation:
         below = min(max(float(np.count_nonzero(psi < 0)), 0.5), n - 0.5) / n
         balance = 4 * below * (1 - below)
         rank = n - free + int(min(_WINDOW * free**-0.2 * balance**0.8, 0.7) * free)
-        window = np.partition(np.abs(resid), rank)[rank]
+        window = np.partition(np.abs(resid - loss.minimiser), rank)[rank]
         blur = _BLUR * np.sqrt(odds @ psi**2 / q)
         rows, copies = _thin(resid, leverage)
         return cls(loss, resid[rows], psi[rows], leverage[rows], copies, window, blur)
@@ -64,8 +64,8 @@ class Equation:
             step = math.exp(log_step)
             return self.shrinkage(self.resid + step * odds * self.psi, odds, step, narrow)
 
-        rise = np.ptp(self.loss.psi(np.array([-2.0, 2.0]) * self.window))
-        if not rise > 0:  # the loss is flat around zero
+        rise = np.ptp(self.loss.psi(self.loss.minimiser + np.array([-2.0, 2.0]) * self.window))
+        if not rise > 0:  # the loss is flat around its minimum
             rise = 2 * np.abs(self.psi).max()
         at = math.log(4 * self.window / rise)
         smooth, low, high, slope = terms(at), -np.inf, np.inf, q * (1 - q / n)
@@ -110,10 +110,8 @@ def probe(
     It costs two fits, but also holds in designs of small groups. The nudge is fixed, not random.
     """
     n, q = geometry.basis.shape
-    root_w = np.sqrt(geometry.weights)
-    nudge = np.random.default_rng(0).standard_normal(n) * root_w
-    nudge -= geometry.basis @ (geometry.basis.T @ nudge)
-    nudge *= _NUDGE * equation.window * np.sqrt(1 - q / n) / root_w
+    nudge = geometry.unexplained(np.random.default_rng(0).standard_normal((n,)))
+    nudge *= _NUDGE * equation.window * np.sqrt(1 - q / n)
     change = np.zeros(n)
     for sign in (1, -1):
         y = solution.resid.copy()

@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from hdrobust.inference.analysis import Analysis
+from hdrobust.inference.inputs import INTERCEPT
 from hdrobust.inference.wald import TTest
 from hdrobust.losses import L2, Huber, Loss
 
@@ -30,12 +32,12 @@ class Summary(str):
         return str(self)
 
 
-def summarise(fit: "Fit", each: TTest, alpha: float, weight_power: float | None) -> Summary:
-    heading, *rows = _coefficient_lines(fit.names, each, alpha)
+def summarise(fit: "Fit", analysis: Analysis, alpha: float) -> Summary:
+    heading, *rows = _coefficient_lines(fit.names, analysis.coefficients, alpha)
     width = max(len(heading), 78)
     lines = ["Robust Regression Results".center(width).rstrip(), "=" * width]
     lines += [*_fact_lines(fit, width), "=" * width, heading, "-" * width, *rows, "=" * width]
-    for remark in _remarks(fit, weight_power):
+    for remark in _remarks(fit, analysis):
         lines += textwrap.wrap(remark, width)
     return Summary("\n".join(lines))
 
@@ -80,21 +82,38 @@ def _coefficient_lines(names: list[Any], each: TTest, alpha: float) -> list[str]
     return lines
 
 
-def _remarks(fit: "Fit", weight_power: float | None) -> list[str]:
+def _remarks(fit: "Fit", analysis: Analysis) -> list[str]:
     remarks = [_choice_remark(fit)] if fit.candidates else []
+    constant = analysis.inputs.constant
+    if constant and (name := fit.names[constant[0]]) != INTERCEPT:
+        remarks.append(f"The constant column {name} serves as the intercept.")
     by_reason = defaultdict(list)
     for name, note in fit.notes.items():
         by_reason[note].append(name)
     remarks += [f"No interval for {_some(names)}: {note}." for note, names in by_reason.items()]
     if len(fit.notes) == len(fit.names):
         return remarks
+    widened = np.flatnonzero(analysis.tester.drift_matters())
+    if names := [fit.names[j] for j in widened if fit.names[j] not in fit.notes]:
+        remarks.append(
+            f"The standard error of {_some(names)} includes an allowance for the bias that an "
+            "asymmetric loss has at this p/n."
+        )
     flags = fit.outliers
     flagged = flags.index[flags] if hasattr(flags, "index") else np.flatnonzero(flags)
     if len(flagged):
         remarks.append(f"Outlying rows, by their leave-one-out residuals: {_some(flagged)}.")
-    if weight_power is not None:
-        remarks.append(f"Going by the residuals, the weights are {_WEIGHTS[weight_power]}.")
-    return [*remarks, "The intervals assume independent errors that do not depend on the columns."]
+    if analysis.geometry.is_weighted:
+        kind = _WEIGHTS[analysis.spreads.power]
+        remarks.append(f"Going by the residuals, the weights are {kind}.")
+    if columns := fit.heteroskedastic:
+        remarks.append(
+            f"Warning: the size of the errors depends on {_some(columns)}. The intervals assume "
+            "that it does not, and may be too narrow. Give weights, or transform the response."
+        )
+    else:
+        remarks.append("The intervals assume independent errors that do not depend on the columns.")
+    return remarks
 
 
 def _choice_remark(fit: "Fit") -> str:

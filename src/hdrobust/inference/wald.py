@@ -1,6 +1,7 @@
 """Tests and intervals for linear combinations of the coefficients."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,8 @@ from hdrobust.solvers import Solution
 
 PENALISED = "a penalised estimate is biased by an unknown amount"
 DRIFTS = "at this p/n an asymmetric loss biases the level of the fit; use predict_quantile"
+# The allowance for that bias holds while p/n is below this many times 1 - tilt, by the theory.
+_DRIFT_RANGE = 3.0
 
 
 @dataclass(frozen=True)
@@ -59,7 +62,7 @@ def require_probability(name: str, value: Any) -> None:
 
 @dataclass(frozen=True)
 class Tester:
-    """The covariance of the coefficients is root · root'."""
+    """The coefficients have the sampling covariance root · root', and are allowed a bias."""
 
     inputs: Inputs
     loss: Loss
@@ -70,9 +73,10 @@ class Tester:
 
     def t_test(self, matrix: Array | None, null: Any) -> TTest:
         """With no matrix, the contrasts are the coefficients themselves."""
-        effect, directions, root = (
+        params = self.inputs.arrange(self.solution.params)
+        effect, directions, root, drift = (
             each if matrix is None else matrix @ each
-            for each in (self.inputs.arrange(self.solution.params), self.geometry.factor, self.root)
+            for each in (params, self.geometry.factor, self.root, self._drift)
         )
         culprits = self.geometry.rests_on_one_row(directions)
         notes = [self.noise.obstacle] * len(effect)
@@ -80,26 +84,39 @@ class Tester:
             rows = self.inputs.labels.rows if self.inputs.labels else range(len(self.inputs.y))
             for j in np.flatnonzero(culprits >= 0):
                 notes[j] = f"it rests on row {rows[culprits[j]]}"
-        sd = np.where(culprits < 0, np.sqrt(np.einsum("ij,ij->i", root, root)), np.nan)
-        gap = effect - null
+        sd = np.where(culprits < 0, np.hypot(_lengths(root), drift), np.nan)
+        gap, (n, q) = effect - null, self.geometry.basis.shape
         if self.noise.scale == 0:
-            rounding = self.inputs.rounding(self.solution) * np.sqrt(len(self.inputs.y))
-            is_null = np.abs(gap) <= rounding * np.linalg.norm(directions, axis=1)
+            unsolved = np.abs(self.solution.resid - self.loss.minimiser).min()
+            rounding = (self.inputs.rounding(self.solution) + unsolved) * np.sqrt(n)
+            is_null = np.abs(gap) <= rounding * _lengths(directions)
             tvalue = sd + np.where(is_null, 0.0, np.copysign(np.inf, gap))
         else:
             tvalue = gap / sd
-            for j in np.flatnonzero(self._drift(directions) > sd / 3):
-                notes[j], tvalue[j] = DRIFTS, np.nan
+            if (q - 1) / n > _DRIFT_RANGE * (1 - self._asymmetry):
+                for j in np.flatnonzero(np.abs(drift) > sd / 2):
+                    notes[j], sd[j], tvalue[j] = DRIFTS, np.nan, np.nan
         return TTest(effect, sd, np.where(np.isnan(tvalue), np.nan, self.noise.df), tvalue, notes)
 
-    def _drift(self, directions: Array) -> Array | float:
-        """Roughly how far an asymmetric loss moves each contrast, through the fit's level."""
-        scale, (n, q) = self.noise.scale, self.geometry.basis.shape
-        asymmetry = tilt(self.loss, scale) if scale > 0 else 0.0
-        if asymmetry < 1e-6:
-            return 0.0
-        level = np.abs(directions @ (np.sqrt(self.geometry.weights) @ self.geometry.basis))
-        return level * scale * (q - 1) / (2 * n) * asymmetry
+    def covariance(self) -> Array:
+        return self.root @ self.root.T + np.outer(self._drift, self._drift)
+
+    def drift_matters(self) -> np.ndarray:
+        """Which coefficients the allowance for bias widens by a tenth or more."""
+        return np.abs(self._drift) > 0.46 * _lengths(self.root)
+
+    @cached_property
+    def _asymmetry(self) -> float:
+        return tilt(self.loss, self.noise.scale) if self.noise.scale > 0 else 0.0
+
+    @cached_property
+    def _drift(self) -> Array:
+        """How far an asymmetric loss may move each coefficient, through the level of the fit."""
+        geometry, (n, q) = self.geometry, self.geometry.basis.shape
+        if self._asymmetry < 1e-6:
+            return np.zeros(q)
+        level = geometry.factor @ (np.sqrt(geometry.weights) @ geometry.basis)
+        return level * self.noise.scale * (q - 1) / n * self._asymmetry
 
     def f_test(self, matrix: Array, null: Any) -> FTest:
         each, count = self.t_test(matrix, null), len(matrix)
@@ -110,11 +127,16 @@ class Tester:
             raise ValueError(f"these contrasts cannot be tested: {max(each.notes)}")
         fvalue = np.abs(each.tvalue).max()  # 0 or inf, for an exact fit
         if self.noise.scale > 0:
-            whitened = np.linalg.lstsq(_unit_rows(matrix @ self.root), each.tvalue)[0]
+            root = np.column_stack([matrix @ self.root, matrix @ self._drift])
+            whitened = np.linalg.lstsq(_unit_rows(root), each.tvalue)[0]
             fvalue = whitened @ whitened / count
         df = self.noise.df
         return FTest(float(fvalue), float(fdtrc(count, df, fvalue)), count, df)
 
 
 def _unit_rows(matrix: Array) -> Array:
-    return matrix / np.linalg.norm(matrix, axis=1, keepdims=True)
+    return matrix / _lengths(matrix)[:, None]
+
+
+def _lengths(matrix: Array) -> Array:
+    return np.sqrt(np.einsum("ij,ij->i", matrix, matrix))

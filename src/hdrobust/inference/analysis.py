@@ -1,0 +1,112 @@
+"""The stages of inference from one fit, each computed on first use, as plain arrays."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property, wraps
+from typing import TypeVar
+
+import numpy as np
+
+from hdrobust.arrays import Array
+from hdrobust.inference.choice import Choice
+from hdrobust.inference.covariance import Spreads, covariance_root
+from hdrobust.inference.geometry import Geometry, measure
+from hdrobust.inference.heteroskedasticity import telling_columns
+from hdrobust.inference.inputs import Inputs
+from hdrobust.inference.noise import Noise, estimate
+from hdrobust.inference.prediction import ErrorLaw
+from hdrobust.inference.wald import Tester, TTest
+from hdrobust.losses import Loss
+from hdrobust.penalties import Penalty
+from hdrobust.solvers import Solution
+from hdrobust.solvers.threads import limited_threads
+
+T = TypeVar("T")
+
+
+def _stage(compute: Callable[["Analysis"], T]) -> "cached_property[T]":
+    """A cached property, computed under the solvers' limit on threads."""
+
+    @wraps(compute)
+    def limited(analysis: "Analysis") -> T:
+        with limited_threads(analysis.inputs.X.shape):
+            return compute(analysis)
+
+    return cached_property(limited)
+
+
+@dataclass
+class Analysis:
+    inputs: Inputs
+    loss: Loss
+    solution: Solution
+    penalty: Penalty | None = None
+    choice: Choice | None = None
+
+    def __post_init__(self) -> None:
+        self.params = self.inputs.arrange(self.solution.params)
+        self.fitted = self.inputs.y - self.solution.resid
+
+    @_stage
+    def geometry(self) -> Geometry:
+        if self.penalty:
+            raise ValueError(
+                "a penalised fit has no intervals, joint tests, risk or leave-one-out residuals"
+            )
+        if self.choice:
+            return self.choice.geometry
+        self.inputs.require_unchanged(self.solution, self.fitted)
+        return measure(self.inputs)
+
+    @_stage
+    def noise(self) -> Noise:
+        if self.choice:
+            return self.choice.best.noise
+        return estimate(self.inputs, self.geometry, self.loss, self.solution)
+
+    @_stage
+    def spreads(self) -> Spreads:
+        return Spreads.best(self.geometry, self.noise)
+
+    @_stage
+    def errors(self) -> ErrorLaw:
+        return ErrorLaw.from_noise(self.noise, self.spreads)
+
+    @_stage
+    def scores(self) -> Array:
+        return self.errors.scores(self.inputs.rounding(self.solution))
+
+    @_stage
+    def tester(self) -> Tester:
+        root = covariance_root(self.noise, self.spreads)
+        return Tester(self.inputs, self.loss, self.solution, self.geometry, self.noise, root)
+
+    @_stage
+    def coefficients(self) -> TTest:
+        return TTest.withheld(self.params) if self.penalty else self.tester.t_test(None, 0.0)
+
+    @_stage
+    def heteroskedastic(self) -> np.ndarray:
+        """The columns of `inputs.X` on which the size of the errors depends."""
+        if self.penalty or not self.noise.scale > 0:
+            return np.array([], dtype=int)
+        return telling_columns(self.inputs.X, self.geometry, self.scores)
+
+    def risk(self, noise: Noise) -> float:
+        geometry = self.geometry
+        if noise.obstacle:
+            return np.nan
+        variance = (geometry.odds / geometry.weights)[geometry.informative].mean()
+        return float(noise.scale**2 * variance * self.inputs.X.shape[1] / len(self.params))
+
+    def quantiles(self, X_new: object, levels: Array, weights: object) -> Array:
+        design = self.inputs.new_design(X_new)
+        if self.noise.obstacle:
+            raise ValueError(f"predictions cannot be calibrated: {self.noise.obstacle}")
+        return (design @ self.params)[:, None] + self.errors.quantiles(design, levels, weights)
+
+    def every_row(self, values: Array, at_zero_weight: Array | float) -> Array:
+        """Values for the rows of positive weight, spread over all the rows."""
+        full = np.zeros(len(self.fitted)) + at_zero_weight
+        full[self.geometry.rows] = values
+        return full
