@@ -30,7 +30,7 @@ def descend(
     From a `nearby` start, a Hessian is worth forming at once.
     """
     point = _Point(problem, start, tilt)
-    guide = _Guide(problem, nearby)
+    guide = _Guide(point, nearby)
     stride = math.inf
     for iteration in range(_MAX_STEPS):
         error = point.error
@@ -51,15 +51,18 @@ def descend(
 class _Guide:
     """Chooses the preconditioner: a diagonal, the Gram matrix or the latest Hessian."""
 
-    def __init__(self, problem: Problem, nearby: bool) -> None:
+    def __init__(self, point: "_Point", nearby: bool) -> None:
+        problem = point.problem
         self.problem, self.nearby, self.hessians = problem, nearby, 0
         self.price = _hessian_price(problem)
         squares = problem.A.squares
         diagonal = squares if problem.ridge is None else squares + problem.ridge
-        self._restart(problem.gram.factor.solve if problem.gram else lambda pull: pull / diagonal)
+        inverse = problem.gram.factor.solve if problem.gram else lambda pull: pull / diagonal
+        # These leave out the loss's curvature, which is about psi(r) / r.
+        self._restart(inverse, norm(point.resid) / (norm(point.psi) or math.inf) or 1.0)
 
-    def _restart(self, inverse: Inverse) -> None:
-        self.memory = Memory(inverse)
+    def _restart(self, inverse: Inverse, scale: float = 1.0) -> None:
+        self.memory = Memory(inverse, scale)
         self.sizes: list[float] = []
 
     def step(self, point: "_Point") -> Array:
@@ -166,6 +169,12 @@ class _Point:
         initial = -dot(direction, self.pull)
         if not initial < 0:
             return 0 * direction
+        # Amid fast progress, a step that is likely to call for a renewal needs no rough products.
+        nearly_done = self.rate * self.error < TOLERANCE
+        if self.rate < 0.3 and (nearly_done or self.rate * self.size < _RENEWAL * self.peak_size):
+            self.coef, self.moved = self.coef + direction, self.moved + direction
+            self.renew()
+            return direction
         fitted = problem.A.rough_times(direction)
         bend = 0.0 if problem.ridge is None else dot(direction, problem.ridge * direction)
         change = force
@@ -180,11 +189,6 @@ class _Point:
 
         step = line_search(slope, initial, 0.3) * direction
         self.coef, self.moved = self.coef + step, self.moved + step
-        # Where this step's progress is likely to call for a renewal, a rough gradient is wasted.
-        nearly_done = self.rate < 0.2 and self.rate * self.error < TOLERANCE
-        if nearly_done or self.rate * self.size < _RENEWAL * self.peak_size:
-            self.renew()
-            return step
         size = self.size
         if self.error > _FAR:
             self._set_pull(problem.A.rough_adjoint(self.force))

@@ -13,8 +13,8 @@ _STEPS_KEPT = 2  # More save fewer steps than they cost.
 class Memory:
     """Call `direction` and `record` in turn. Each direction applies `inverse` only once."""
 
-    def __init__(self, inverse: Inverse) -> None:
-        self.inverse, self.scale = inverse, 1.0
+    def __init__(self, inverse: Inverse, scale: float) -> None:
+        self.inverse, self.scale = inverse, scale
         self.lessons: deque[tuple[Array, Array, Array, float]] = deque(maxlen=_STEPS_KEPT)
         self.step: Array | None = None
 
