@@ -224,3 +224,11 @@ def test_shifting_a_loss_moves_only_the_intercept(data):
     shifted = hd.fit(*data, hd.CustomLoss(lambda x: np.hypot(1, x - 50)))
     assert_allclose(shifted.params, centred.params - [50, 0, 0, 0, 0], atol=1e-6)
     assert_allclose(shifted.bse, centred.bse, rtol=1e-4)
+
+
+def test_a_varying_column_named_intercept_is_no_intercept(table):
+    table = table.rename(columns={"a": "Intercept"})
+    assert hd.fit("y ~ Intercept + b - 1", table).names == ["Intercept", "b"]
+    for X, y in [("y ~ Intercept + b", table), (table[["Intercept", "b"]], table.y)]:
+        with pytest.raises(ValueError, match="Intercept is not constant"):
+            hd.fit(X, y)

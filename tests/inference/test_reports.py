@@ -128,3 +128,20 @@ def test_summary_table_plot_and_pickle(table):
     assert_allclose(figure.axes[0].lines[1].get_ydata(), fit.loo_resid[fit.outliers])
     by_formula = hd.fit("y ~ x + g", table)
     assert_allclose(pickle.loads(pickle.dumps(by_formula)).predict(table), by_formula.fittedvalues)
+
+
+@pytest.mark.parametrize("law", [stats.norm(), stats.t(3)])
+def test_prediction_intervals_from_as_few_rows_as_the_stack_loss_data(law):
+    rng, caught = np.random.default_rng(0), []
+    for _ in range(200):
+        X, y = rng.normal(size=(121, 3)), law.rvs(121, random_state=rng)
+        lower, upper = hd.fit(X[:21], y[:21], hd.Huber(1.0)).predict_interval(X[21:]).T
+        caught.append(np.mean((lower < y[21:]) & (y[21:] < upper)))
+    assert np.mean(caught) == pytest.approx(0.95, abs=0.02)
+
+
+def test_a_long_loss_and_penalty_keep_the_summary_aligned():
+    best = hd.optimal_loss(stats.laplace(), 0.5, signal_norm2=1.0)
+    X = np.random.default_rng(0).normal(size=(40, 3))
+    lines = hd.fit(X[:, 1:], X[:, 0], best, penalty=best.penalty).summary().splitlines()
+    assert len({len(line) for line in lines[2:5]}) == 1

@@ -128,8 +128,8 @@ def test_predicted_quantiles_are_calibrated_where_the_fitted_one_is_not():
     assert_rate(inside, 0.95, 0.005)
     assert_rate(below, 0.9, 0.005)
     assert np.mean(naive) < 0.82
-    with pytest.raises(ValueError, match="999 rows"):
-        fit.predict_quantile(X, 0.999)
+    with pytest.raises(ValueError, match="2499 rows"):
+        fit.predict_quantile(X, 0.9999)
 
 
 def test_prediction_intervals_follow_the_weights():

@@ -90,6 +90,7 @@ class Analysis:
         """The columns of `inputs.X` on which the size of the errors depends."""
         if self.penalty or not self.noise.scale > 0:
             return np.array([], dtype=int)
+        self.inputs.require_unchanged(self.solution, self.fitted)
         return telling_columns(self.inputs.X, self.geometry, self.scores)
 
     def risk(self, noise: Noise) -> float:

@@ -15,7 +15,7 @@ from formulaic.parser.types import Factor
 
 from hdrobust.arrays import Array
 from hdrobust.inference.frames import as_table, column, numbers, require_columns
-from hdrobust.inference.inputs import INTERCEPT, Labels, constant_column
+from hdrobust.inference.inputs import Labels, constant_column
 
 # A name in backticks, or a bare one that is not called, assigned to or inside a string.
 _NAMES = re.compile(r"""`([^`]*)`|"[^"]*"|'[^']*'|(?<![\w.])([^\W\d][\w.]*+)(?!\s*(?:\(|=[^=]))""")
@@ -49,8 +49,9 @@ def read_formula(
     if y.shape[1] != 1 or y.model_spec.factor_contrasts:
         raise ValueError(f"the response must be one numeric column, not {y.model_spec.formula}")
     numeric = [name for name in used if table[name].dtype.kind in "biuf"]
-    spec, intercept = X.model_spec, INTERCEPT in X.columns
-    if intercept and constant_column(X.iloc[:, 1:].to_numpy(dtype=float)) is not None:
+    spec, intercept = X.model_spec, any(term.degree == 0 for term in X.model_spec.terms)
+    has_ones = intercept and (X.iloc[:, 0] == 1).all()
+    if has_ones and constant_column(X.iloc[:, 1:].to_numpy(dtype=float)) is not None:
         X = X.iloc[:, 1:]  # the table's own constant column serves
     encode = partial(_encode, spec, used, numeric, X.shape[1])
     labels = Labels(list(X.columns), table.index, y.columns[0], encode)

@@ -121,6 +121,8 @@ def read(X: Any, y: Any, intercept: bool, weights: Any) -> Inputs:
     weights = None if weights is None else as_floats(weights, "weights").copy()
     place = constant_column(X) if intercept else None
     if place is None:
+        if intercept and labels and INTERCEPT in labels.columns and len(X) > 1:
+            raise ValueError(f"the column {INTERCEPT} is not constant: give it another name")
         return Inputs(X, y, weights, bool(intercept), None, labels)
     require_finite(X, "X")  # now, while the columns have the user's numbers
     return Inputs(np.delete(X, place, axis=1), y, weights, True, (place, X[0, place]), labels)

@@ -10,6 +10,9 @@ from hdrobust.inference.covariance import Spreads
 from hdrobust.inference.inputs import as_floats
 from hdrobust.inference.noise import Noise
 
+# Past the outermost residual the tail is taken to be Student's, for up to this factor in its mass.
+_TAIL_DF, _REACH = 5, 4
+
 
 @dataclass(frozen=True)
 class ErrorLaw:
@@ -36,8 +39,9 @@ class ErrorLaw:
                 raise ValueError("weights must be positive: one number, or one for each new row")
             own = (given / geometry.weight_unit) ** (-2 * self.spreads.power)
         sample = (self.errors / self.spreads.of_rows(weights is not None))[geometry.informative]
-        tail = np.minimum(levels, 1 - levels).min()
-        needed = int(np.ceil(1 / tail - 1 - 1e-9))
+        tails = np.minimum(levels, 1 - levels)
+        tail = tails.min()
+        needed = max(int(np.ceil(1 / (_REACH * tail) - 1 - 1e-9)), 2)
         if len(sample) < needed and (sample.any() or not len(sample)):
             raise ValueError(
                 f"a tail of {tail:.3g} takes {needed} rows to calibrate, and there are "
@@ -45,6 +49,9 @@ class ErrorLaw:
             )
         from_fit = self.spreads.from_others * np.sum((design @ geometry.factor) ** 2, axis=1)
         standard = np.quantile(sample, levels, method="weibull")
+        outermost = 1 / (len(sample) + 1)
+        beyond = (tails < outermost) & (standard != 0)
+        standard[beyond] *= stdtrit(_TAIL_DF, tails[beyond]) / stdtrit(_TAIL_DF, outermost)
         standard *= 1 + (ndtri(levels) ** 2 + 1) / (4 * self.df)  # from the normal to Student's t
         return self.centre + np.outer(np.sqrt(own + from_fit), standard)
 

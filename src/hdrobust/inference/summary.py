@@ -1,5 +1,6 @@
 """The printed summary of a fit."""
 
+import re
 import textwrap
 from collections import defaultdict
 from typing import TYPE_CHECKING, Any
@@ -9,7 +10,8 @@ import numpy as np
 from hdrobust.inference.analysis import Analysis
 from hdrobust.inference.inputs import INTERCEPT
 from hdrobust.inference.wald import TTest
-from hdrobust.losses import L2, Huber, Loss
+from hdrobust.losses import L2, Loss
+from hdrobust.penalties import Penalty
 
 if TYPE_CHECKING:
     from hdrobust.inference.results import Fit
@@ -42,8 +44,10 @@ def summarise(fit: "Fit", analysis: Analysis, alpha: float) -> Summary:
     return Summary("\n".join(lines))
 
 
-def describe(loss: Loss) -> str:
-    return f"Huber(k={loss.k:.4g})" if isinstance(loss, Huber) else str(loss).removesuffix("()")
+def describe(part: Loss | Penalty) -> str:
+    """Its repr, with long numbers rounded, or just its kind if that is still too long."""
+    text = re.sub(r"\d+\.\d{8,}(e[+-]\d+)?", lambda found: f"{float(found[0]):.4g}", str(part))
+    return text.removesuffix("()") if len(text) <= 30 else text.partition("(")[0]
 
 
 def _fact_lines(fit: "Fit", width: int) -> list[str]:
@@ -51,7 +55,7 @@ def _fact_lines(fit: "Fit", width: int) -> list[str]:
     left["Objective"] = f"{fit.objective:.6g}"
     right = {"No. Observations": str(fit.nobs), "Slopes / rows": f"{fit.kappa:.3g}"}
     if fit.penalty:
-        right["Penalty"] = str(fit.penalty)
+        right["Penalty"] = describe(fit.penalty)
     else:
         right["Estimated risk"] = "unknown" if np.isnan(fit.risk) else f"{fit.risk:.4g}"
     half = (width - 4) // 2

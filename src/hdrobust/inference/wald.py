@@ -87,7 +87,9 @@ class Tester:
         sd = np.where(culprits < 0, np.hypot(_lengths(root), drift), np.nan)
         gap, (n, q) = effect - null, self.geometry.basis.shape
         if self.noise.scale == 0:
-            unsolved = np.abs(self.solution.resid - self.loss.minimiser).min()
+            # In an exact fit, the two kinds of residual differ only by the solver's own error.
+            resid = self.solution.resid[self.geometry.rows]
+            unsolved = np.nanmax(np.abs(self.noise.loo_resid - resid))
             rounding = (self.inputs.rounding(self.solution) + unsolved) * np.sqrt(n)
             is_null = np.abs(gap) <= rounding * _lengths(directions)
             tvalue = sd + np.where(is_null, 0.0, np.copysign(np.inf, gap))
