@@ -72,7 +72,7 @@ def main(coefficients_path: str, facts_path: str) -> None:
         "width_ratio": (width["hdrobust"] / width["RLM"]).median(),
         "found": found["hdrobust"],
         "found_by_rlm": found["RLM"],
-        "outliers": int(np.sum(ours.outliers)),
+        "heteroskedastic": len(ours.heteroskedastic),
         "folds": FOLDS,
         "held_out_coverage": held_out_coverage(X, y),
     }

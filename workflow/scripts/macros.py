@@ -69,7 +69,7 @@ def theory(limits: pd.Series) -> Values:
 
 def example() -> Values:
     facts = read_table("results/example/facts.csv.gz").iloc[0]
-    counts = ["n", "p", "main_effects", "found", "found_by_rlm", "outliers", "folds"]
+    counts = ["n", "p", "main_effects", "found", "found_by_rlm", "heteroskedastic", "folds"]
     return {f"example-{name.replace('_', '-')}": count(facts[name]) for name in counts} | {
         "example-kappa": fixed(facts.p / facts.n, 2),
         "example-chosen": facts.chosen,

@@ -9,7 +9,8 @@ import pandas as pd
 
 from hdrobust.losses import L1, L2, Huber, PiecewiseLinear
 from hdrobust.simulation.measures import RESIDUAL_GRID
-from hdrobust.simulation.methods import AUTO, Estimator, estimator, limit
+from hdrobust.simulation.methods import Estimator, estimator, limit
+from hdrobust.spelling import AUTO
 from hdrobust.theory import Limit
 from workflow.scripts.series import Series
 from workflow.scripts.tables import SERIES, write_table

@@ -9,8 +9,9 @@ from hdrobust.arrays import Array
 from hdrobust.inference import fit
 from hdrobust.losses import L2, Huber, Loss, PiecewiseLinear
 from hdrobust.simulation.cells import Cell, Sample
-from hdrobust.simulation.methods import AUTO, Method, estimator
+from hdrobust.simulation.methods import Method, estimator
 from hdrobust.solvers import solve
+from hdrobust.spelling import AUTO
 
 ALPHA = 0.05
 RESAMPLES = 199

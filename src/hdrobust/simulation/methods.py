@@ -11,13 +11,11 @@ from hdrobust import laws
 from hdrobust.losses import L1, L2, Huber, Loss
 from hdrobust.penalties import Penalty, Ridge
 from hdrobust.simulation.cells import Model
-from hdrobust.spelling import OPTIMAL, parse_loss, parse_penalty
+from hdrobust.spelling import BEST_HUBER, OPTIMAL, parse_loss, parse_penalty
 
 if TYPE_CHECKING:
     from hdrobust.theory import Limit
 
-BEST_HUBER = "best_huber"  # the threshold of least limiting risk
-AUTO = "auto"  # chosen from each replicate's data, as `fit` does when it is given no loss
 BEST_RIDGE = "best_ridge"  # the ridge penalty of least limiting risk
 
 FIT_MEASURES = ("risk", "direction", "residuals", "leave_one_out", "quantile_coverage")

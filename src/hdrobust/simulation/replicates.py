@@ -6,7 +6,8 @@ from typing import Any
 
 from hdrobust.errors import ConvergenceError
 from hdrobust.simulation.cells import Cell, Sample
-from hdrobust.simulation.methods import AUTO, INTERVAL_MEASURES, Method, estimator
+from hdrobust.simulation.methods import INTERVAL_MEASURES, Method, estimator
+from hdrobust.spelling import AUTO
 
 OK = "ok"
 

@@ -6,15 +6,8 @@ import numpy as np
 
 from hdrobust import laws
 from hdrobust.simulation.cells import ROW_LAWS, Model
-from hdrobust.simulation.methods import (
-    AUTO,
-    BEST_HUBER,
-    BEST_RIDGE,
-    INTERVAL_MEASURES,
-    Method,
-    fixed_loss,
-)
-from hdrobust.spelling import OPTIMAL, parse_penalty
+from hdrobust.simulation.methods import BEST_RIDGE, INTERVAL_MEASURES, Method, fixed_loss
+from hdrobust.spelling import AUTO, BEST_HUBER, OPTIMAL, parse_penalty
 
 
 def check(model: Model, method: Method) -> None:

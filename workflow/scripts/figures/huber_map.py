@@ -2,22 +2,21 @@
 
 import pandas as pd
 
+from hdrobust.spelling import BEST_HUBER, OPTIMAL
 from workflow.scripts.figures import canvas
 from workflow.scripts.figures.canvas import Drawn, Source
 from workflow.scripts.labels import name
 from workflow.scripts.tables import where
 
-BEST = "best_huber"
-
 
 def draw(source: Source) -> Drawn:
     theory, ratios = source.table("theory"), source.table("ratios", quantity="r2")
-    others = [loss for loss in dict.fromkeys(theory.loss) if loss != BEST]
-    pairs = [(BEST, loss) if loss == "optimal" else (loss, BEST) for loss in others]
+    others = [loss for loss in dict.fromkeys(theory.loss) if loss != BEST_HUBER]
+    pairs = [(BEST_HUBER, loss) if loss == OPTIMAL else (loss, BEST_HUBER) for loss in others]
     looks = canvas.looks(theory.model)
     figure, axes = canvas.panels(1 + len(pairs))
 
-    parts = [where(theory, loss=BEST, quantity="threshold")]
+    parts = [where(theory, loss=BEST_HUBER, quantity="threshold")]
     for model, curve in canvas.groups(parts[0], "model"):
         canvas.line(axes[0], curve.kappa, curve.predicted, looks[model])
     axes[0].set(xlabel=canvas.KAPPA, ylabel="$k$", title="best threshold")
