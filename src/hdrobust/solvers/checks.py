@@ -44,7 +44,7 @@ def checked_data(
 
 def require_finite(name: str, values: Array) -> None:
     finite = np.isfinite(values)
-    if not finite.all():
+    if np.count_nonzero(finite) < finite.size:
         where = np.unravel_index(finite.argmin(), values.shape)
         place = ", column ".join(str(index) for index in where)
         raise ValueError(f"{name} has {values[where]} in row {place}")

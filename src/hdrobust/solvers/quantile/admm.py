@@ -27,19 +27,7 @@ class Sketch:
         self.design, self.factor = design, lower.T
 
     def is_well_conditioned(self) -> bool:
-        """Compare the least singular value, by inverse iteration, with the largest pivot."""
-        if self._failed:
-            return False
-        probe = np.cos(np.arange(len(self.factor), dtype=np.float32) ** 2)
-        limit = (MIN_RCOND * float(self.factor.diagonal().max())) ** -2
-        growth = blas.snrm2(probe)
-        for _ in range(2):
-            probe /= growth
-            _solve_gram(self.factor, probe)
-            growth = blas.snrm2(probe)
-            if not growth < limit:
-                return False
-        return True
+        return not self._failed and _is_well_conditioned(self.factor, np.empty_like(self.factor[0]))
 
 
 def guess_solution(problem: Problem, sketch: Sketch) -> Guess:
@@ -138,6 +126,25 @@ def _iterate(
         inside = min(max(dual[i] / row_sizes[i], lower[i]), upper[i])
         dual[i] = inside if distance[i] < 0 else upper[i] if dual[i] > 0 else lower[i]
     return size
+
+
+@compiled
+def _is_well_conditioned(upper: Single, probe: Single) -> bool:
+    """Compare the least singular value, by inverse iteration, with the largest pivot."""
+    pivot = squares = 0.0
+    for j in range(len(probe)):
+        probe[j], pivot = np.cos(j * j), max(pivot, upper[j, j])
+        squares += probe[j] ** 2
+    for _ in range(2):
+        for j in range(len(probe)):
+            probe[j] /= np.sqrt(squares)
+        _solve_gram(upper, probe)
+        squares = 0.0
+        for j in range(len(probe)):
+            squares += np.float64(probe[j]) ** 2
+        if not squares * (MIN_RCOND * pivot) ** 4 < 1:
+            return False
+    return True
 
 
 @compiled

@@ -39,12 +39,14 @@ def audit_vertex(
     """Find the vertex of `basis`, and set the basis rows of `dual` so that A'dual = 0."""
     A, y, lower, upper, row_sizes, column_sizes = problem
     rows, (n, p) = basis.rows, A.shape
-    coef = basis.solve(y[rows])
+    targets = y[rows]
+    coef = basis.solve(targets)
     for _ in range(2):
         correction = basis.solve(_residuals(A, y, rows, coef))
         coef += correction
-    typical = np.sort(np.abs(y[rows]) / row_sizes[rows])[p // 2] / p**0.5
-    error = _rounding(coef, correction, column_sizes, typical, 4 * leniency)
+    terms = np.abs(targets) / row_sizes[rows]
+    terms.sort()
+    error = _rounding(coef, correction, column_sizes, terms[p // 2] / p**0.5, 4 * leniency)
 
     # The basis rows are checked too: with a dual of zero, any residual on them is wrong.
     dual[rows] = 0.0

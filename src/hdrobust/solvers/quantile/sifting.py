@@ -34,7 +34,7 @@ def find_vertex(problem: Problem, guess: Guess) -> Vertex:
 
     for attempt in range(MAX_ROUNDS):
         audit = audit_vertex(problem, basis, dual, leniency)
-        if audit.gap <= leniency * TOLERANCE and not audit.wrong.any():
+        if audit.gap <= leniency * TOLERANCE and not np.count_nonzero(audit.wrong):
             dual = np.minimum(np.maximum(dual, lower), upper)
             return Vertex(origin + audit.coef, dual, np.sort(basis.rows), pivots, audit.gap)
 
@@ -75,7 +75,7 @@ def _first_basis(problem: Problem, distance: Array) -> Basis:
     while True:
         rows = _nearest(distance, p + spare)
         # Weights that fall steeply around the p-th row let it give way to a better pivot.
-        lead = np.arange(p, p - len(rows), -1) * (2.5 / p**0.5)
+        lead = np.arange(p, p - len(rows), -1.0) * (2.5 / p**0.5)
         basis = Basis(problem.A, rows, np.exp(np.arcsinh(lead)) / problem.row_sizes[rows])
         if len(rows) == n or not basis.is_singular(problem):
             return basis
