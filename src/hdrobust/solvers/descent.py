@@ -1,4 +1,4 @@
-"""The fast method for a smooth loss: preconditioned L-BFGS, with a Hessian when one pays.
+"""The fast method for a smooth loss: memoryless BFGS, with a Hessian when one pays.
 
 Products with the design run in float32: near the minimum, on the changes of the coefficients and
 scores alone. Residuals and gradient are renewed in float64 as those shrink, and before any verdict.
@@ -11,14 +11,12 @@ import numpy as np
 from hdrobust.arrays import Array
 from hdrobust.losses import Huber
 from hdrobust.solvers.linalg import EPS, add_multiple, dot, norm
-from hdrobust.solvers.memory import Memory
 from hdrobust.solvers.newton import Inverse, invert_hessian, line_search
 from hdrobust.solvers.problem import TOLERANCE, Problem, typical_size
 from hdrobust.solvers.solution import Iterate
 
 _ROUNDING = 3e-15
 _RENEWAL = 1e-6  # the fall in the gradient that float32 can follow
-_FAR = 1e-4  # above this error, float32 rounds the scores less harmfully than their changes
 _MAX_STEPS, _MAX_HESSIANS = 1000, 25
 
 
@@ -49,7 +47,7 @@ def descend(
 
 
 class _Guide:
-    """Chooses the preconditioner: a diagonal, the Gram matrix or the latest Hessian."""
+    """A diagonal, the Gram matrix or the latest Hessian, updated by BFGS for the last step."""
 
     def __init__(self, point: "_Point", nearby: bool) -> None:
         problem = point.problem
@@ -62,7 +60,8 @@ class _Guide:
         self._restart(inverse, norm(point.resid) / (norm(point.psi) or math.inf) or 1.0)
 
     def _restart(self, inverse: Inverse, scale: float = 1.0) -> None:
-        self.memory = Memory(inverse, scale)
+        self.inverse, self.scale = inverse, scale
+        self.last: tuple[Array, Array, Array] | None = None
         self.sizes: list[float] = []
 
     def step(self, point: "_Point") -> Array:
@@ -73,9 +72,23 @@ class _Guide:
             curvature = problem.weigh(point.curvature(0.1 * 0.3**self.hessians))
             self._restart(invert_hessian(problem.A.single, curvature, problem.ridge, problem.gram))
         self.sizes.append(point.size)
-        step = point.advance(self.memory.direction(point.pull))
-        self.memory.record(step)
+        pull, plain = point.pull, self.inverse(point.pull)
+        step = point.advance(self._direction(pull, plain))
+        self.last = step, pull, plain
         return step
+
+    def _direction(self, pull: Array, plain: Array) -> Array:
+        """The quasi-Newton step, given `plain`, which is the preconditioner times `pull`."""
+        if self.last is None:
+            return self.scale * plain
+        step, old_pull, old_plain = self.last
+        change, image = old_pull - pull, old_plain - plain
+        bend, square = dot(step, change), dot(change, image)
+        if not (bend > 0 and 0 < square < math.inf):
+            return self.scale * plain
+        self.scale, share = bend / square, dot(step, pull) / bend
+        direction = add_multiple(image, self.scale * plain, a=-self.scale * share)
+        return add_multiple(step, direction, a=share - dot(change, direction) / bend)
 
     def _is_slow(self, error: float) -> bool:
         """Whether, at the gradient's recent rate, the steps to go cost more than a new Hessian."""
@@ -108,10 +121,10 @@ class _Point:
         self.base_size = math.inf
         self.may_be_exact = problem.ridge is None and tilt is None
         self.rounding = 4 * EPS * norm(problem.y)
-        self.renew(exact=False)
+        self.renew(exact=bool(start.any()))
 
     def renew(self, exact: bool = True) -> None:
-        """Recompute the residuals in float64, and the gradient too if `exact`.
+        """Recompute the residuals in float64, and the gradient too unless the start is cold.
 
         Residuals continue from the last exact ones. Starting from y each time would add fresh
         rounding of y's size, which can exceed the tolerance when the fit is nearly exact.
@@ -128,7 +141,8 @@ class _Point:
         self.psi = problem.loss.psi(self.resid)
         self.force = problem.weigh(self.psi)
         self._set_pull((problem.A.adjoint if exact else problem.A.rough_adjoint)(self.force))
-        self.exact, self.peak_size, self.rate = exact, 0.0, 1.0
+        self.exact, self.cold, self.rate = exact, not exact, 1.0
+        self.peak_size = 0.0 if exact else norm(self.force)
         self._measure()
 
     def _set_pull(self, from_loss: Array) -> None:
@@ -171,7 +185,7 @@ class _Point:
             return 0 * direction
         # Amid fast progress, a step that is likely to call for a renewal needs no rough products.
         nearly_done = self.rate * self.error < TOLERANCE
-        if self.rate < 0.3 and (nearly_done or self.rate * self.size < _RENEWAL * self.peak_size):
+        if self.rate < 0.2 and (nearly_done or self.rate * self.size < _RENEWAL * self.peak_size):
             self.coef, self.moved = self.coef + direction, self.moved + direction
             self.renew()
             return direction
@@ -187,10 +201,10 @@ class _Point:
             change = self.force - force
             return initial + length * bend - dot(fitted, change)
 
-        step = line_search(slope, initial, 0.3) * direction
+        step = line_search(slope, initial, 0.15) * direction
         self.coef, self.moved = self.coef + step, self.moved + step
         size = self.size
-        if self.error > _FAR:
+        if self.cold:  # The scores have changed by more than their own size, so round those.
             self._set_pull(problem.A.rough_adjoint(self.force))
         else:
             self.pull = self.pull + problem.A.rough_adjoint(change)
