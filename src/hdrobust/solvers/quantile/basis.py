@@ -31,9 +31,7 @@ class Basis:
 
     def is_singular(self, problem: Problem) -> bool:
         units = self._weights * problem.row_sizes[self.rows] * problem.column_sizes
-        return np.count_nonzero(np.abs(self._factors.diagonal()) > SINGULAR_PIVOT * units) < len(
-            units
-        )
+        return not np.abs(self._factors.diagonal() / units).min() > SINGULAR_PIVOT
 
     def solve(self, values: Array) -> Array:
         """The coefficients that fit `values` on the basis rows."""
