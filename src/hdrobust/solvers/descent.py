@@ -104,10 +104,13 @@ def _hessian_price(problem: Problem) -> float:
     """The steps that a new Hessian must save: about twice as many as take the same time."""
     n, q = problem.A.shape
     step = 25 + n / 200 + n * q / 8_000
-    hessian = 60 + n / 50 + n * q / 3_000 + min(n, q) * q * (n + q / 2) / 120_000
+    overhead, products = 60 + n / 50 + n * q / 3_000, min(n, q) * q * (n + q / 2) / 120_000
+    if q > n:  # Wide Hessians are factored in float64, and small ones soon repay their overhead.
+        return (overhead + 4 * products) / step
+    hessian = overhead + products
     if problem.gram is not None and isinstance(problem.loss, Huber) and problem.weights is None:
         hessian /= 2  # Only the rows outside the threshold are taken out of the Gram matrix.
-    return (4 if q > n else 2) * hessian / step  # Wide Hessians are factored in float64.
+    return 2 * hessian / step
 
 
 class _Point:
@@ -184,7 +187,7 @@ class _Point:
         if not initial < 0:
             return 0 * direction
         # Amid fast progress, a step that is likely to call for a renewal needs no rough products.
-        nearly_done = self.rate * self.error < TOLERANCE
+        nearly_done = self.rate * self.error < TOLERANCE / 2
         if self.rate < 0.2 and (nearly_done or self.rate * self.size < _RENEWAL * self.peak_size):
             self.coef, self.moved = self.coef + direction, self.moved + direction
             self.renew()
@@ -204,7 +207,7 @@ class _Point:
         step = line_search(slope, initial, 0.15) * direction
         self.coef, self.moved = self.coef + step, self.moved + step
         size = self.size
-        if self.cold:  # The scores have changed by more than their own size, so round those.
+        if self.cold:  # Far from the minimum, the changes would carry more rounding.
             self._set_pull(problem.A.rough_adjoint(self.force))
         else:
             self.pull = self.pull + problem.A.rough_adjoint(change)

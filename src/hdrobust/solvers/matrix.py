@@ -59,7 +59,10 @@ class Matrix:
         return part
 
     def times(self, coef: Array) -> Array:
-        return self.columns @ coef[1:] + coef[0] if self.ones else self.columns @ coef
+        product = self.columns @ coef[self.ones :]
+        if self.ones:
+            product += coef[0]
+        return product
 
     def adjoint(self, rows: Array) -> Array:
         product = rows @ self.columns
