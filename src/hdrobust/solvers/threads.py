@@ -13,8 +13,8 @@ from typing import Any
 import scipy.linalg  # noqa: F401  (its BLAS must be loaded to be found)
 from threadpoolctl import ThreadpoolController
 
-# A smaller matrix is never shared among threads, and with this many rows and columns it pays.
-_FEWEST_ENTRIES, _LONG_SIDE = 1000, 3000
+# BLAS never shares a smaller matrix among threads, and calls on a larger one are long enough.
+_FEWEST_ENTRIES, _LONG_SIDE = 1000, 6000
 
 
 def limited_threads(shape: tuple[int, ...]) -> AbstractContextManager[None]:
