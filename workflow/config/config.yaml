@@ -153,7 +153,7 @@ experiments:
     title: Correlated predictors and a non-zero signal
     measure: direction
     n: 400
-    kappa: 0.3
+    kappa: 0.5
     replicates: 1000
     errors: laplace
     correlation: 0.7

@@ -10,12 +10,12 @@ import pandas as pd
 
 from workflow.scripts import latex
 from workflow.scripts.labels import name
-from workflow.scripts.tables import read_table, where
+from workflow.scripts.tables import read_table, snapped, where
 
 SETTINGS = ("entries", "radii", "weights", "scales", "signal", "penalty", "correlation")
 
 
-def simulated(rows: pd.DataFrame) -> str:
+def described(rows: pd.DataFrame, is_simulated: bool) -> str:
     """A sentence on the cells behind a figure, and another if any fit failed."""
     cells = rows.drop_duplicates(["case", "errors", "loss", "engine", "n", "p"])
     errors = latex.listing([name(law) for law in dict.fromkeys(cells.errors)])
@@ -23,9 +23,11 @@ def simulated(rows: pd.DataFrame) -> str:
     for setting in SETTINGS:
         if values := [name(str(value)) for value in dict.fromkeys(cells[setting]) if value]:
             parts.append(latex.text(f"{setting}: {latex.listing(values)}".replace("_", " ")))
-    parts.append("$n$ = " + latex.listing([latex.count(n) for n in sorted(set(cells.n))]))
     if cells.kappa.round(2).nunique() == 1:
-        parts.append(rf"$\kappa$ = {cells.kappa.iloc[0]:.3g}")
+        parts.append(rf"$\kappa$~=~{cells.kappa.iloc[0]:.3g}")
+    if not is_simulated:
+        return "; ".join(parts) + "."
+    parts.append("$n$~=~" + latex.listing([latex.count(n) for n in sorted(set(cells.n))]))
     counts = dict.fromkeys(latex.count(x) for x in (cells.replicates.min(), cells.replicates.max()))
     parts.append(" to ".join(counts) + " replicates a cell.")
     failed = cells.failed.sum()
@@ -36,10 +38,9 @@ def simulated(rows: pd.DataFrame) -> str:
 def declaration(label: str, figure: dict[str, Any]) -> str:
     settings = ""
     if figure["experiment"]:
-        only = {key: value for key, value in figure["only"].items() if key != "kappa"}
-        settings = simulated(
-            where(read_table(f"results/tables/{figure['experiment']}/summary.csv.gz"), **only)
-        )
+        summary = read_table(f"results/tables/{figure['experiment']}/summary.csv.gz")
+        rows = where(summary, **snapped(figure["only"], summary))
+        settings = described(rows, is_simulated=figure["kind"] != "loss_shapes")
     script = f"workflow/scripts/figures/{figure['kind']}.py"
     title = latex.text(figure["title"])
     fields = [

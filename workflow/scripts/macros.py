@@ -39,14 +39,16 @@ def build(given: dict[str, Any]) -> Values:
 
 
 def verdicts(claims: pd.DataFrame) -> Values:
-    names = {
-        "hold": judge.HOLDS,
-        "failed": judge.FAILED,
-        "unresolved": judge.UNRESOLVED,
-        "not-run": judge.NOT_RUN,
+    phrases = {
+        judge.HOLDS: "held",
+        judge.FAILED: r"\textbf{failed}",
+        judge.UNRESOLVED: "could not be resolved",
+        judge.NOT_RUN: "had no experiment",
     }
-    counts = {f"claims-{key}": count((claims.verdict == name).sum()) for key, name in names.items()}
-    return {"claims": count(len(claims)), **counts}
+    tally = claims.verdict.value_counts()
+    parts = [f"{tally[verdict]} {phrases[verdict]}" for verdict in phrases if verdict in tally]
+    all_held = (claims.verdict == judge.HOLDS).all()
+    return {"claims": count(len(claims)), "tally": "all held" if all_held else latex.listing(parts)}
 
 
 def theory(limits: pd.Series) -> Values:
@@ -135,6 +137,8 @@ def huber(e: Evidence) -> Values:
     to_optimal = e.rows("ratios", loss="best_huber", loss_below="optimal")
     usual = e.rows("ratios", loss="huber(1.345)", loss_below="best_huber")
     return {
+        "huber-from": f"{usual.kappa.min():.2g}",
+        "huber-to": f"{usual.kappa.max():.2g}",
         "huber-best-loss": percent(to_optimal.predicted.max() - 1),
         "huber-usual-loss": percent(usual.predicted.max() - 1),
     }

@@ -59,7 +59,8 @@ def main(spec: str, theory_path: str, curves_path: str) -> None:
         if series.method.loss == AUTO:
             continue
         simulated = {cell.kappa for cell, _ in series.cells()}
-        between = np.linspace(min(simulated) / 5, max(simulated), CURVE_POINTS)
+        # The curves bend most at small kappa, so the points are closest there.
+        between = np.linspace((min(simulated) / 5) ** 0.5, max(simulated) ** 0.5, CURVE_POINTS) ** 2
         for kappa in sorted(simulated.union(between[:-1] if len(simulated) > 1 else [])):
             chosen = estimator(series.method, series.model, kappa)
             solved = limit(chosen, series.model, kappa)

@@ -3,6 +3,7 @@
 import zlib
 from dataclasses import fields
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -37,3 +38,10 @@ def where(table: pd.DataFrame, **values: object) -> pd.DataFrame:
     for column, value in values.items():
         table = table[table[column].isin(value if isinstance(value, list) else [value])]
     return table
+
+
+def snapped(only: dict[str, Any], summary: pd.DataFrame) -> dict[str, Any]:
+    """A figure's filter, with any kappa moved to the nearest one that was simulated."""
+    if "kappa" not in only:
+        return only
+    return only | {"kappa": min(summary.kappa, key=lambda kappa: abs(kappa - only["kappa"]))}

@@ -143,8 +143,8 @@ def limit_is_not_l2(e: Evidence, judge: Judge) -> Finding:
 
 
 def optimal_is_convex(e: Evidence, judge: Judge) -> Finding:
-    least = e.limits.least_curvature
-    return Finding(HOLDS if least >= -1e-9 else FAILED, least)
+    least = round(e.limits.least_curvature, 9)
+    return Finding(HOLDS if least >= 0 else FAILED, least)
 
 
 def ranking_in_every_norm(e: Evidence, judge: Judge) -> Finding:

@@ -31,7 +31,7 @@ PAPER: dict[str, Check] = {
     r"L2 has risk $\sigma^2p/(n-p-1)$ at finite size": checks.l2_is_exact,
     "L1 follows the closed form, Gaussian errors": risk(loss="l1", errors="norm"),
     "L1 follows the equation, double exponential errors": risk(loss="l1", errors="laplace"),
-    "The relative error shrinks as $n$ grows (its fall)": checks.error_shrinks,
+    "The relative error shrinks as $n$ grows (by how much)": checks.error_shrinks,
     r"L1 is twice as efficient as $\kappa\to0$ (L1/L2)": checks.twice_as_efficient,
     r"L2 overtakes L1 near $\kappa=0.3$ (the crossover)": checks.crossover,
     "Beyond that, L2 is better (L1/L2)": checks.l2_wins,

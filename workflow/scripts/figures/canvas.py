@@ -15,7 +15,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
 from workflow.scripts.labels import labelled
-from workflow.scripts.tables import read_table, where
+from workflow.scripts.tables import read_table, snapped, where
 
 COLUMN, PAGE = 3.3, 6.6  # widths in inches
 KAPPA = r"$\kappa = p/n$"
@@ -36,11 +36,10 @@ class Source:
     only: dict[str, Any] = field(default_factory=dict)
 
     def table(self, name: str, **values: object) -> pd.DataFrame:
-        """The rows that the figure shows. `only: kappa` picks the nearest simulated value."""
+        """The rows that the figure shows."""
         folder = f"results/tables/{self.experiment}"
-        summary, only = read_table(f"{folder}/summary.csv.gz"), dict(self.only)
-        if "kappa" in only:
-            only["kappa"] = min(summary.kappa, key=lambda kappa: abs(kappa - only["kappa"]))
+        summary = read_table(f"{folder}/summary.csv.gz")
+        only = snapped(self.only, summary)
         rows = where(where(read_table(f"{folder}/{name}.csv.gz"), **only), **values)
         return labelled(rows, where(summary, **only))
 
@@ -88,9 +87,10 @@ def reference(ax: Axes, y: float) -> None:
 def legend(figure: Figure, entries: dict[str, Look]) -> None:
     handles = [Line2D([], [], **look) for look in entries.values()]
     wide = figure.get_figwidth() > COLUMN
-    columns = (105 if wide else 52) // (7 + max(map(len, entries)))
+    columns = (130 if wide else 64) // (7 + max(map(len, entries)))
     columns = math.ceil(len(entries) / math.ceil(len(entries) / max(1, columns)))
-    figure.legend(handles, list(map(literal, entries)), loc="outside upper center", ncols=columns)
+    spacing = {"ncols": columns, "columnspacing": 1.2, "handletextpad": 0.4}
+    figure.legend(handles, list(map(literal, entries)), loc="outside upper center", **spacing)
 
 
 def log_scale(ax: Axes, axis: str = "y") -> None:

@@ -33,7 +33,7 @@ def draw(source: Source) -> Drawn:
         canvas.reference(ax, 1)
         mark_crossovers(ax, curve, name(top), name(bottom))
         label = f"{name(top)} / {name(bottom)}"
-        ax.set(xlabel=canvas.KAPPA, ylabel=canvas.literal(f"mean squared error, {label}"))
+        ax.set(xlabel=canvas.KAPPA, ylabel=canvas.literal(f"risk ratio, {label}"))
         if ratios.model.nunique() > 1:
             ax.set(title=canvas.literal(model))
         parts += [simulated.assign(method=label), curve.assign(model=model, method=label)]

@@ -22,7 +22,7 @@ def draw(source: Source) -> Drawn:
         canvas.line(ax, curve.x, curve.cdf, looks[method])
         canvas.points(ax, cells.x, cells["mean"], cells.se, looks[method])
         ax.set(xlabel="$x$", title=canvas.cell_title(simulated, model, method, kappa))
-    axes[0].set(ylabel="fraction of residuals up to $x$")
+    axes[0].set(ylabel="share up to $x$")
     canvas.legend(figure, looks | {"the errors": ERRORS})
     return figure, canvas.plotted(
         simulated, curves.assign(predicted=curves.cdf), extra=["x", "error_cdf"]

@@ -6,8 +6,6 @@ from workflow.scripts.figures import canvas
 from workflow.scripts.figures.canvas import Drawn, Source
 from workflow.scripts.tables import where
 
-FILLS = ["full", "none", "left", "bottom"]
-
 
 def draw(source: Source) -> Drawn:
     simulated = canvas.relative(source.table("summary", quantity="r2"))
@@ -15,10 +13,12 @@ def draw(source: Source) -> Drawn:
     panel_by = source.panels
     line_by = "method" if panel_by == "model" else "model"
     looks = canvas.looks(simulated[line_by])
-    sizes = sorted(set(simulated.n), reverse=True)
-    fills = {n: {"fillstyle": FILLS[index % len(FILLS)]} for index, n in enumerate(sizes)}
+    sizes = canvas.looks(sorted(simulated.n))
+    # Several n differ by marker, and by colour too if there is only one line.
+    keys = [] if len(sizes) == 1 else ["marker"] if len(looks) > 1 else ["marker", "color"]
+    marks = {n: {key: look[key] for key in keys} for n, look in sizes.items()}
     # Points that share a kappa stand side by side in the lower panel.
-    slots = [(label, n) for label in looks for n in reversed(sizes)]
+    slots = [(label, n) for label in looks for n in sizes]
     step = min(0.06 / len(slots), 0.012) * simulated.kappa.max()
 
     figure, stacks = canvas.panels(simulated[panel_by].nunique(), rows=2, height=3.5)
@@ -28,7 +28,7 @@ def draw(source: Source) -> Drawn:
         for label, curve in canvas.groups(where(theory, **{panel_by: title}), line_by):
             canvas.line(top, curve.kappa, curve.predicted, looks[label])
         for (label, n), cells in canvas.groups(panel, line_by, "n"):
-            look = looks[label] | fills[n]
+            look = looks[label] | marks[n]
             shift = step * (slots.index((label, n)) - (len(slots) - 1) / 2)
             canvas.points(top, cells.kappa, cells["mean"], cells.se, look)
             canvas.points(bottom, cells.kappa + shift, cells.excess, cells.excess_se, look)
@@ -40,7 +40,9 @@ def draw(source: Source) -> Drawn:
         bottom.set(xlabel=canvas.KAPPA)
     stacks[0, 0].set(ylabel="mean $r^2$")
     stacks[0, 1].set(ylabel="over the limit (%)")
-    dot = {"color": "0.3", "marker": "o", "linestyle": ""}
-    by_size = {f"n = {n}": dot | fills[n] for n in reversed(sizes) if len(sizes) > 1}
-    canvas.legend(figure, looks | by_size)
+    if keys:
+        lines = {label: look | {"marker": ""} for label, look in looks.items()}
+        dots = {f"n = {n}": {"color": "0.3", "linestyle": ""} | marks[n] for n in sizes}
+        looks = lines | dots
+    canvas.legend(figure, looks)
     return figure, canvas.plotted(simulated, theory, extra=["excess", "excess_se"])
