@@ -17,6 +17,8 @@ def quick(tmp_path_factory):
     project = Project.create(tmp_path_factory.mktemp("quick") / "it's my paper")
     overlay = yaml.safe_load((REPOSITORY / "workflow/config/own_loss.yaml").read_text())
     overlay["experiments"]["titled"] = TINY | {"title": TITLE}
+    overlay["experiments"]["infinite"] = TINY | {"cases": {"=1+1": {"errors": "cauchy"}}}
+    overlay["experiments"]["chosen"] = TINY | {"measure": "intervals", "losses": "auto", "n": 60}
     (project / "overlay.yaml").write_text(yaml.safe_dump(overlay))
     project.run(command="quick")
     return project
@@ -37,6 +39,18 @@ def test_the_first_page_says_that_the_build_is_quick(quick, pdf):
 @pytest.mark.parametrize("title", [TITLE, "Log cosh under heavy tails"])
 def test_an_added_experiment_is_in_the_supplement_under_its_title(quick, title):
     assert title in " ".join(quick.pages("paper/supplement.pdf"))
+
+
+def test_an_infinite_risk_is_plotted_under_a_label_that_stays_text(quick):
+    numbers = pd.read_csv(quick / "figures/infinite.csv")
+    assert set(numbers.model) == {"'=1+1"}
+    assert set(numbers[numbers.method == "L2"].predicted) == {float("inf")}
+
+
+def test_the_chosen_loss_alone_has_an_ideal_width_to_compare_with(quick):
+    widths = pd.read_csv(quick / "figures/chosen.csv").query("quantity == 'width'")["mean"]
+    assert len(widths) == 2
+    assert widths.between(0.5, 2).all()
 
 
 def test_every_notebook_is_executed(quick):

@@ -3,9 +3,11 @@
 import json
 import sys
 from importlib import import_module
+from pathlib import Path
 
 import matplotlib.style
 
+from hdrobust.cli.output import write_csv
 from workflow.scripts.figures.canvas import Source
 
 
@@ -15,7 +17,7 @@ def main(spec: str, style: str, pdf: str, png: str, csv: str) -> None:
     figure, numbers = import_module(f"workflow.scripts.figures.{source.kind}").draw(source)
     figure.savefig(pdf, metadata={"CreationDate": None})
     figure.savefig(png)
-    numbers.to_csv(csv, index=False)
+    write_csv(Path(csv), numbers.to_dict("records") or [dict.fromkeys(numbers)])
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 import json
 import sys
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ import pandas as pd
 from hdrobust.losses import L1, L2, Huber, PiecewiseLinear
 from hdrobust.simulation.measures import RESIDUAL_GRID
 from hdrobust.simulation.methods import Estimator, estimator, limit
-from hdrobust.spelling import AUTO
+from hdrobust.spelling import AUTO, BEST_HUBER
 from hdrobust.theory import Limit
 from workflow.scripts.series import Series
 from workflow.scripts.tables import SERIES, write_table
@@ -56,13 +57,14 @@ def curves(chosen: Estimator, solved: Limit, series: Series) -> dict[str, Any]:
 def main(spec: str, theory_path: str, curves_path: str) -> None:
     rows, functions = [], [pd.DataFrame(columns=[*SERIES, "kappa"])]
     for series in map(Series.from_dict, json.loads(spec)):
-        if series.method.loss == AUTO:
-            continue
+        method = series.method
+        if method.loss == AUTO:  # The choice from the data aims at the best threshold.
+            method = replace(method, loss=BEST_HUBER)
         simulated = {cell.kappa for cell, _ in series.cells()}
         # The curves bend most at small kappa, so the points are closest there.
         between = np.linspace((min(simulated) / 5) ** 0.5, max(simulated) ** 0.5, CURVE_POINTS) ** 2
         for kappa in sorted(simulated.union(between[:-1] if len(simulated) > 1 else [])):
-            chosen = estimator(series.method, series.model, kappa)
+            chosen = estimator(method, series.model, kappa)
             solved = limit(chosen, series.model, kappa)
             about = {**series.columns, "kappa": kappa}
             found = quantities(chosen, solved, series.method.measure)

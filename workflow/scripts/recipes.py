@@ -18,7 +18,7 @@ from hdrobust.simulation.cells import digest
 from hdrobust.simulation.fingerprint import MODEL_CODE, code_fingerprint
 
 PACKAGE = "workflow.scripts"
-LAYERS = ("theory", "solvers", "inference")
+LAYERS = ("theory", "solvers", "inference", "cli")
 LIBRARIES = "hdrobust numpy scipy numba pandas matplotlib statsmodels snakemake"
 
 

@@ -72,7 +72,8 @@ def groups(table: pd.DataFrame, *columns: str) -> Iterator[tuple[Any, pd.DataFra
 
 
 def line(ax: Axes, x: Any, y: Any, look: Look, **style: Any) -> None:
-    ax.plot(x, y, color=look["color"], marker="", **style)
+    """A curve, or a dash where it has only one point."""
+    ax.plot(x, y, color=look["color"], marker="_" if len(x) == 1 else "", markersize=12, **style)
 
 
 def points(ax: Axes, x: Any, y: Any, se: Any, look: Look, **style: Any) -> None:
