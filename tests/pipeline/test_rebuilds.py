@@ -41,6 +41,7 @@ def test_a_build_without_limits_is_not_called_quick(built):
     ("file", "rules"),
     [
         ("src/hdrobust/cli/fit.py", set()),
+        ("src/hdrobust/cli/output.py", {"figure", *TEXT}),
         ("paper/references.bib", TEXT),
         ("paper/main/theory.tex", {"captions", *TEXT}),
         ("figures/style.mplstyle", {"figure", *TEXT}),

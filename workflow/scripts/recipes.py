@@ -18,7 +18,7 @@ from hdrobust.simulation.cells import digest
 from hdrobust.simulation.fingerprint import MODEL_CODE, code_fingerprint
 
 PACKAGE = "workflow.scripts"
-LAYERS = ("theory", "solvers", "inference", "cli")
+LAYERS = ("theory", "solvers", "inference")
 LIBRARIES = "hdrobust numpy scipy numba pandas matplotlib statsmodels snakemake"
 
 
@@ -31,7 +31,7 @@ def write(name: str, scripts: Iterable[str], files: Iterable[str], settings: Any
     sources = [*filter(None, map(_source, modules)), *map(Path, files)]
     recipe = {
         "files": {source.as_posix(): _checksum(source) for source in sorted(sources)},
-        "library": library_fingerprint(_layers(modules)),
+        "library": library_fingerprint([*_layers(modules), *_command_line_files(modules)]),
         "software": software(),
         "settings": digest(settings),
     }
@@ -69,6 +69,13 @@ def _layers(modules: set[str]) -> Iterable[str]:
     return [
         layer for layer in LAYERS if any(name.startswith(f"hdrobust.{layer}") for name in modules)
     ]
+
+
+def _command_line_files(modules: set[str]) -> list[str]:
+    """The command line is no layer: a script depends only on those of its files that it imports."""
+    return sorted(
+        {f"cli/{name.split('.')[2]}.py" for name in modules if name.startswith("hdrobust.cli.")}
+    )
 
 
 @cache
