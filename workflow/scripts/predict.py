@@ -39,8 +39,7 @@ def quantities(chosen: Estimator, solved: Limit, measure: str) -> dict[str, floa
     if measure == "quantile_coverage":
         found["below"] = float(solved.prediction_error_cdf(0.0))
         if isinstance(chosen.loss, PiecewiseLinear):
-            left, right = chosen.loss.slopes
-            found["nominal"] = right / (right - left)
+            found["nominal"] = chosen.loss.level
     return found
 
 

@@ -61,10 +61,6 @@ class Inputs:
         return self.intercept and self.constant is None
 
     @property
-    def intercept_place(self) -> int | None:
-        return None if not self.intercept else self.constant[0] if self.constant else 0
-
-    @property
     def width(self) -> int:
         """The number of columns that the user gave."""
         return self.X.shape[1] + (self.constant is not None)

@@ -19,6 +19,12 @@ class PiecewiseLinear(Loss):
         """The slope on the left, which is negative, and the slope on the right."""
 
     @property
+    def level(self) -> float:
+        """The quantile that the loss estimates."""
+        left, right = self.slopes
+        return right / (right - left)
+
+    @property
     def kinks(self) -> tuple[float, ...]:
         return (0.0,)
 

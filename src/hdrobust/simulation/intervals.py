@@ -80,8 +80,7 @@ def _statsmodels_defaults(loss: Loss | None, intercept: bool, sample: Sample) ->
         if isinstance(loss, Huber):
             return RLM(sample.y, A, norms.HuberT(loss.k)).fit().conf_int(ALPHA)
         if isinstance(loss, PiecewiseLinear):
-            left, right = loss.slopes
-            return QuantReg(sample.y, A).fit(q=right / (right - left)).conf_int(ALPHA)
+            return QuantReg(sample.y, A).fit(q=loss.level).conf_int(ALPHA)
         if isinstance(loss, L2):
             return OLS(sample.y, A).fit().conf_int(ALPHA)
     raise ValueError(f"statsmodels has no intervals for {loss}")

@@ -30,8 +30,7 @@ def solve_with_statsmodels(
     if isinstance(loss, Huber):
         params, converged = _rlm(A, y, loss.k)
     elif isinstance(loss, PiecewiseLinear):
-        left, right = loss.slopes
-        params, converged = _quantreg(A * weights[:, None], y * weights, right / (right - left))
+        params, converged = _quantreg(A * weights[:, None], y * weights, loss.level)
     else:
         from statsmodels.regression.linear_model import WLS
 

@@ -81,6 +81,11 @@ def points(ax: Axes, x: Any, y: Any, se: Any, look: Look, **style: Any) -> None:
     ax.errorbar(x, y, BAR * np.asarray(se), **style)
 
 
+def dodge(index: int, count: int, step: float = 0.012) -> float:
+    """The sideways shift that sets one of `count` points apart from the others at its kappa."""
+    return step * (index - (count - 1) / 2)
+
+
 def reference(ax: Axes, y: float) -> None:
     ax.axhline(y, color="0.4", linewidth=0.6, marker="", zorder=1)
 

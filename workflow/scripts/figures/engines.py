@@ -24,7 +24,7 @@ def draw(source: Source) -> Drawn:
     figure, stacks = canvas.panels(table.method.nunique(), rows=2, height=3.3)
     for (top, bottom), (method, panel) in zip(stacks, canvas.groups(table, "method"), strict=True):
         for index, (n, rows) in enumerate(canvas.groups(panel, "n")):
-            x = rows.kappa + 0.012 * (index - (len(looks) - 1) / 2)
+            x = rows.kappa + canvas.dodge(index, len(looks))
             median = rows.median_distance.clip(lower=ROUNDING)
             top.plot(x, median, **looks[n])
             top.vlines(

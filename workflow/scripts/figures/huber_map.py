@@ -32,7 +32,7 @@ def draw(source: Source) -> Drawn:
         for model, curve in canvas.groups(curves, "model"):
             canvas.line(ax, curve.kappa, 100 * (curve.predicted - 1), looks[model])
         for index, (model, cells) in enumerate(canvas.groups(simulated, "model")):
-            x = cells.kappa + 0.012 * (index - (simulated.model.nunique() - 1) / 2)
+            x = cells.kappa + canvas.dodge(index, simulated.model.nunique())
             canvas.points(ax, x, 100 * (cells["mean"] - 1), 100 * cells.se, looks[model])
         canvas.reference(ax, 0)
         ax.set(xlabel=canvas.KAPPA, ylabel="extra risk (%)", title=canvas.literal(label))

@@ -27,7 +27,7 @@ def draw(source: Source) -> Drawn:
         for index, (label, cells) in enumerate(
             canvas.groups(where(table, quantity=quantity), "label")
         ):
-            x = cells.kappa + 0.003 * (index - (len(looks) - 1) / 2)
+            x = cells.kappa + canvas.dodge(index, len(looks), 0.003)
             canvas.points(
                 ax, x, cells["mean"], cells.se, looks[label], linestyle="-", linewidth=0.7
             )

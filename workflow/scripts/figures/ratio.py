@@ -28,7 +28,7 @@ def draw(source: Source) -> Drawn:
         canvas.line(ax, curve.kappa, curve.predicted, THEORY)
         simulated = where(ratios, model=model, loss=top, loss_below=bottom)
         for index, (n, cells) in enumerate(canvas.groups(simulated, "n")):
-            x = cells.kappa + 0.012 * (index - (len(looks) - 1) / 2)
+            x = cells.kappa + canvas.dodge(index, len(looks))
             canvas.points(ax, x, cells["mean"], cells.se, looks[n])
         canvas.reference(ax, 1)
         mark_crossovers(ax, curve, name(top), name(bottom))

@@ -11,7 +11,7 @@ def draw(source: Source) -> Drawn:
     figure, axes = canvas.panels(len(by_series), height=2.2)
     for ax, ((model, method), series) in zip(axes, by_series, strict=True):
         for index, (n, cells) in enumerate(canvas.groups(series, "n")):
-            x = cells.kappa + 0.008 * (index - (len(looks) - 1) / 2)
+            x = cells.kappa + canvas.dodge(index, len(looks), 0.008)
             canvas.points(
                 ax, x, cells.excess, cells.excess_se, looks[n], linestyle="-", linewidth=0.6
             )

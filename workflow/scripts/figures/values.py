@@ -29,7 +29,7 @@ def draw(source: Source) -> Drawn:
             canvas.line(top, curve.kappa, curve.predicted, looks[label])
         for (label, n), cells in canvas.groups(panel, line_by, "n"):
             look = looks[label] | marks[n]
-            shift = step * (slots.index((label, n)) - (len(slots) - 1) / 2)
+            shift = canvas.dodge(slots.index((label, n)), len(slots), step)
             canvas.points(top, cells.kappa, cells["mean"], cells.se, look)
             canvas.points(bottom, cells.kappa + shift, cells.excess, cells.excess_se, look)
         if np.nanmax(panel["mean"]) > 20 * np.nanmin(panel["mean"]) > 0:
