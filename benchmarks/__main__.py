@@ -15,12 +15,13 @@ SECTIONS = {
     "tuning": ["tuning_cases.RACES"],
     "theory": ["theory_cases.RACES"],
     "inference": ["costs.inference"],
+    "features": ["features.in_python", "features.as_command"],
     "startup": ["costs.startup"],
     "files": ["command.large_files"],
     "growth": ["costs.growth"],
     "largest": ["effects_cases.LARGEST_RACES"],
 }
-ON_REQUEST = ["largest"]
+ON_REQUEST = ["features", "largest"]
 
 
 def run_section(name: str, quick: bool) -> Iterator[Any]:
