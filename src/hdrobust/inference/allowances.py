@@ -7,6 +7,7 @@ from scipy.linalg import lapack, solve_triangular
 
 from hdrobust.arrays import Array
 from hdrobust.inference.geometry import Geometry
+from hdrobust.inference.ranks import median
 from hdrobust.inference.regression import Regression
 from hdrobust.losses import L1, Loss
 
@@ -37,7 +38,7 @@ def uneven_quantile(regression: Regression, geometry: Geometry, resid: Array) ->
     sizes = np.minimum(np.abs(central), np.quantile(np.abs(central), 0.95))
     if not sizes.any():
         return shift(geometry, 0.0)
-    return np.median(central - resid) * shift(geometry, sizes / sizes.mean() - 1)
+    return median(central - resid) * shift(geometry, sizes / sizes.mean() - 1)
 
 
 def lattice(geometry: Geometry, y: Array, resid: Array) -> Array:
@@ -50,7 +51,7 @@ def lattice(geometry: Geometry, y: Array, resid: Array) -> Array:
     if not 1 < len(values) < geometry.size / 2:
         return none
     above = np.clip(values.searchsorted(fitted), 1, len(values) - 1)
-    step = np.median(values[above] - values[above - 1])
+    step = median(values[above] - values[above - 1])
     spare = np.count_nonzero(np.abs(resid) < 1e-9 * step) > geometry.rank
     if spare or fitted.std() < FEW_STEPS * step:
         return geometry.factor * np.sqrt(geometry.size) * step / 4

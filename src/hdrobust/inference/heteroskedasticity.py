@@ -5,6 +5,7 @@ from scipy.special import ndtri
 
 from hdrobust.arrays import Array
 from hdrobust.inference.geometry import Geometry
+from hdrobust.inference.ranks import median, ranked
 
 FALSE_ALARMS = 0.01  # over all the columns together
 _MANY_COLUMNS = 10
@@ -53,6 +54,5 @@ def clipped_sizes(values: Array) -> Array:
 
 def _clipped(values: Array) -> Array:
     tenth = len(values) // 10
-    ranks = [tenth, (len(values) - 1) // 2, len(values) // 2, len(values) - 1 - tenth]
-    low, *middle, high = np.partition(values, ranks)[ranks]
-    return np.clip(values, low, high) - sum(middle) / 2
+    low, high = ranked(values, tenth), ranked(values, len(values) - 1 - tenth)
+    return np.clip(values, low, high) - median(values)

@@ -11,6 +11,7 @@ import numpy as np
 from hdrobust.arrays import Array
 from hdrobust.inference.geometry import Geometry
 from hdrobust.inference.noise import FEW_NEIGHBOURS, Noise
+from hdrobust.inference.ranks import median
 from hdrobust.inference.spread import Spread
 from hdrobust.inference.step import Equation
 
@@ -53,7 +54,7 @@ def linearise(geometry: Geometry, noise: Noise, spread: Spread) -> Linearisation
 
     in_groups = geometry.is_sparse(FEW_NEIGHBOURS)
     sizes = _group_sizes(geometry, equation) if in_groups else _model_sizes(geometry, spread)
-    typical = np.median(np.abs(noise.loo_resid[seen]) / np.sqrt(1 + equation.odds) / sizes)
+    typical = median(np.abs(noise.loo_resid[seen]) / np.sqrt(1 + equation.odds) / sizes)
     reach = _SECANT_REACH * max(typical, equation.window.mean() / 2) * sizes
     steps, curvature = noise.step * equation.odds + 1e-300, np.full(len(seen), 1 / noise.step)
     stretch, widening = np.ones((2, len(steps)))  # of each row's step, and of its window
@@ -117,7 +118,7 @@ def _nearby_sizes(geometry: Geometry, equation: Equation) -> Array:
 def _group_sizes(geometry: Geometry, equation: Equation) -> Array:
     """The same over the typical one, and shrunk towards it."""
     sizes = _nearby_sizes(geometry, equation)
-    sizes /= max(np.median(sizes), sizes.mean() / 100)
+    sizes /= max(median(sizes), sizes.mean() / 100)
     prior = TYPICAL_ROWS * equation.odds
     return (sizes + prior) / (1 + prior) + 1e-300
 
@@ -154,7 +155,7 @@ def _expected_squares(equation: Equation, noise: Noise, spread: Spread, steps: A
 
 def _matched(expected: Array, observed: Array) -> Array:
     """Scale the expected squares, so that the observed ones are as large on average."""
-    weights = 1 / (expected + np.median(expected[expected > 0]))
+    weights = 1 / (expected + median(expected[expected > 0]))
     return expected * (weights @ observed) / (weights @ expected)
 
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from hdrobust.arrays import Array
 from hdrobust.inference.geometry import Geometry, measure
+from hdrobust.inference.ranks import median
 from hdrobust.inference.regression import Regression
 from hdrobust.inference.remoteness import Remoteness
 from hdrobust.inference.scale import NORMAL_MAD
@@ -37,7 +38,7 @@ def screen(regression: Regression, geometry: Geometry) -> tuple[Scores, float]:
     scorer, resid = Scorer(regression, geometry, start), start.resid[geometry.rows]
     if (suspects := scorer.off_plane) is None:
         sizes = np.abs(resid)
-        sd = np.median(sizes[sizes > scorer.rounding]) / NORMAL_MAD
+        sd = median(sizes[sizes > scorer.rounding]) / NORMAL_MAD
         suspects = sizes > FIRST_BULK * sd
     scorer.remote = remoteness.is_remote
     scorer.trusted = ~(suspects & remoteness.is_far_in_a_column)
@@ -49,8 +50,8 @@ def screen(regression: Regression, geometry: Geometry) -> tuple[Scores, float]:
         scores, seen = scorer.scores(errors, df), ~np.isnan(errors)
         if not seen.any():
             break
-        sizes = np.abs(errors - np.median(errors[seen]))
-        far = (sizes > FIRST_BULK * np.median(sizes[seen]) / NORMAL_MAD) | scores.gross
+        sizes = np.abs(errors - median(errors[seen]))
+        far = (sizes > FIRST_BULK * median(sizes[seen]) / NORMAL_MAD) | scores.gross
         new, vouched = far & ~left_out, left_out & seen & ~far
         # A good leverage point that comes back sharpens the verdict on its doubtful neighbours.
         sharpens = (vouched & scorer.remote).any() and (far & ~scores.gross & scorer.remote).any()

@@ -7,6 +7,7 @@ import numpy as np
 
 from hdrobust.arrays import Array
 from hdrobust.inference.geometry import Geometry
+from hdrobust.inference.ranks import median
 from hdrobust.inference.regression import Regression
 from hdrobust.inference.scale import NORMAL_MAD
 
@@ -44,7 +45,7 @@ class Remoteness:
         for _ in range(_SKEW_STEPS):
             direction = _projected(geometry, direction**2)
         skewed = direction[:, None]
-        radius = np.sqrt(squares / (np.median(squares) or 1.0))
+        radius = np.sqrt(squares / (median(squares) or 1.0))
         # Along a rare dummy these are vast, and weights to match would strain the solver.
         hidden = np.minimum(np.maximum(_farthest(skewed, skewed[sample]), radius), _FARTHEST_HIDDEN)
         return cls(in_columns, np.minimum(np.maximum(in_columns, hidden), _FARTHEST))
@@ -61,7 +62,7 @@ class Remoteness:
     @cached_property
     def nearness(self) -> Array:
         """1 for the nearer half of the rows, and inversely as the distance for the others."""
-        near = max(float(np.median(self.overall)), _NEAR)
+        near = max(median(self.overall), _NEAR)
         return near / np.maximum(self.overall, near)
 
     @property

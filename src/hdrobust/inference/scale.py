@@ -12,6 +12,7 @@ from scipy.special import erf, ndtri, softmax
 from hdrobust.arrays import Array
 from hdrobust.inference.geometry import Geometry, measure
 from hdrobust.inference.noise import Noise, estimate
+from hdrobust.inference.ranks import median
 from hdrobust.inference.regression import Regression
 from hdrobust.inference.ties import SLACK, Ties
 from hdrobust.losses import L1, L2, Huber
@@ -28,7 +29,7 @@ _PILOT_FITS, _SETTLED = 6, 0.9
 
 def robust_sd(values: Array) -> float:
     """The median distance from the median, scaled to be the sd of a normal law."""
-    return float(np.median(np.abs(values - np.median(values)))) / NORMAL_MAD
+    return median(np.abs(values - median(values))) / NORMAL_MAD
 
 
 def error_sd(regression: Regression) -> float:
@@ -58,7 +59,7 @@ def error_sd(regression: Regression) -> float:
     ties, sizes = Ties.find(resid, rounding, geometry.rank), np.abs(resid)
     if ties and ties.is_exact_relation(regression.y[geometry.rows]):
         return 0.0
-    sd = float(np.median(sizes[sizes > rounding])) / NORMAL_MAD
+    sd = median(sizes[sizes > rounding]) / NORMAL_MAD
     if np.count_nonzero(sizes <= rounding) - geometry.rank > (geometry.size - geometry.rank) / 4:
         return sd
     solution = regression.solve(Huber(sd), start=solution)
@@ -76,8 +77,8 @@ def deconvolved_sd(values: Array, blur: Array) -> float:
     The best Student law for each weight of tail only says how much the noise has moved the median
     size. With no noise, the answer is that of `robust_sd`, whatever the law.
     """
-    sizes = np.abs(values - np.median(values))
-    unit = float(np.median(sizes))
+    sizes = np.abs(values - median(values))
+    unit = median(sizes)
     if not unit > 0:
         return 0.0
     stride = 1 + len(sizes) // _SAMPLE

@@ -7,6 +7,7 @@ import numpy as np
 
 from hdrobust.arrays import Array
 from hdrobust.inference.geometry import Geometry
+from hdrobust.inference.ranks import median
 from hdrobust.inference.regression import Regression
 from hdrobust.inference.tails import MAX_SKEW, SUSPECT, Tail, cutoff
 from hdrobust.inference.ties import SLACK, Ties, inflated_zeros
@@ -102,7 +103,7 @@ class Scorer:
         if self.geometry.is_tall or not X.shape[1]:
             is_flat = np.ptp(self.fitted) <= self.rounding + 1e-15 * np.abs(self.y).max()
             return 0 * self.fitted if is_flat else self.fitted
-        signs = np.sign(self.y - np.median(self.y))
+        signs = np.sign(self.y - median(self.y))
         sds = np.where(np.ptp(X, axis=0) > 0, X.std(axis=0), np.inf)
         return X[:, np.argmax(np.abs((signs - signs.mean()) @ X) / sds)]
 
@@ -112,7 +113,7 @@ class Scorer:
         if not len(sample):
             return Tail(0.0, 0.0)
         if self.ties:
-            return Tail.of_untied(sample, float(np.median(self.ties.distances)))
+            return Tail.of_untied(sample, median(self.ties.distances))
         # The fit's own Gaussian error dilutes the skew of the bulk, but leaves the tail as long.
         tail, clear = Tail.of_bulk(sample), free_rows(self.geometry) / self.geometry.size
         return replace(tail, skew=min(tail.skew / clear**1.5, MAX_SKEW))

@@ -14,6 +14,7 @@ from hdrobust.arrays import Array
 from hdrobust.inference.geometry import Geometry
 from hdrobust.inference.heteroskedasticity import clipped_sizes, dependent_columns, recentred
 from hdrobust.inference.noise import Noise
+from hdrobust.inference.ranks import median
 
 FITTED, LOG_WEIGHT = -2, -1  # as variables, they follow the columns
 _MAX_ROWS = 4000  # more would only find dependence that is too weak to matter
@@ -109,7 +110,7 @@ class Spread:
     def errors(self, loo_resid: Array, sizes: Array | None = None) -> Errors:
         """The pooled errors, if the rows' own have these sizes, or else the model's."""
         seen, sizes = self.geometry.informative, self.sizes if sizes is None else sizes
-        centre = float(np.median((loo_resid / sizes)[seen]))
+        centre = median((loo_resid / sizes)[seen])
         return Errors(centre, ((loo_resid - centre * sizes) / self.with_fit(sizes))[seen])
 
 
@@ -169,7 +170,7 @@ def _fit_slopes(
         own = np.exp(2 * basis @ slopes)
         total = own + odds * np.exp(reach @ np.log(own) / reach.sum())
         weighted = errors * np.sqrt(rows.weights)
-        centre = np.median(weighted / np.sqrt(own))
+        centre = median(weighted / np.sqrt(own))
         sizes = clipped_sizes((weighted - centre * np.sqrt(own)) / np.sqrt(total))
         if not sizes.any():
             break

@@ -12,6 +12,7 @@ from scipy.special import ndtri
 
 from hdrobust.arrays import Array
 from hdrobust.inference.geometry import Geometry
+from hdrobust.inference.ranks import ranked
 from hdrobust.inference.regression import Regression
 from hdrobust.losses import Loss
 from hdrobust.solvers import Solution
@@ -53,7 +54,7 @@ class Equation:
         below = min(max(float(np.count_nonzero(psi < 0)), 0.5), n - 0.5) / n
         balance = 4 * below * (1 - below)
         rank = n - free + int(min(WINDOW * free**-0.2 * balance**0.8, 0.7) * free)
-        window = np.partition(distances, rank)[rank]
+        window = ranked(distances, rank)
         if not loss.corners:
             curvature = loss.psi_deriv(resid)
             if curvature[distances <= window].mean() < curvature.mean() / 2:

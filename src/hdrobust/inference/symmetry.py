@@ -4,6 +4,7 @@ import numpy as np
 from scipy.special import ndtr
 
 from hdrobust.arrays import Array
+from hdrobust.inference.ranks import median
 from hdrobust.inference.ties import tied_share
 
 __all__ = ["symmetry_pvalue", "tied_share"]
@@ -17,7 +18,7 @@ def symmetry_pvalue(errors: Array) -> float:
     Both are M-estimates with a bounded score, so the test keeps its level and its power under
     heavy tails. Each is one step from the median.
     """
-    errors = errors - np.median(errors)
+    errors = errors - median(errors)
     sizes = np.sort(np.abs(errors))
     inner, outer = sizes[len(sizes) // 2], 2 * sizes[int(_OUTER * len(sizes))]
     if not inner > 0:

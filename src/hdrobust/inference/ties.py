@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from hdrobust.arrays import Array
+from hdrobust.inference.ranks import ranked
 
 SLACK = 100  # residuals count as equal within this many times `Regression.rounding`
 _ZERO_SHARE = 0.05
@@ -36,7 +37,7 @@ class Ties:
     @classmethod
     def find(cls, values: Array, rounding: float = 0.0, forced: int = 0) -> "Ties | None":
         """Among responses or residuals, of which `forced` would be equal in any case."""
-        offsets = values - np.partition(values, len(values) // 2)[len(values) // 2]
+        offsets = values - ranked(values, len(values) // 2)
         rows = np.abs(offsets) <= rounding
         if 2 * (np.count_nonzero(rows) - forced) < len(rows) - forced:
             return None

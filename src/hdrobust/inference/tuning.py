@@ -7,19 +7,20 @@ import numpy as np
 from hdrobust.arrays import Array
 from hdrobust.inference.leave_out import (
     LeftOut,
-    decompose,
     leave_out,
     median_size,
     positive_root,
 )
 from hdrobust.inference.path import Path
+from hdrobust.inference.path_fits import PathFitter
+from hdrobust.inference.ranks import median, ranked
 from hdrobust.inference.regression import Regression
 from hdrobust.inference.scale import robust_sd
 from hdrobust.inference.selection import Selection
 from hdrobust.inference.symmetry import symmetry_pvalue, tied_share
 from hdrobust.losses import L2, Huber, Loss
 from hdrobust.penalties import Penalty, Ridge
-from hdrobust.solvers import Solution, column_scales
+from hdrobust.solvers import column_scales
 
 _RATIO = 2**0.5  # of one alpha to the next; ridge, whose error is flatter, takes double steps
 _RANGE = 1e9  # of alpha, at most
@@ -39,8 +40,9 @@ _RESCALINGS = 4
 class _Point:
     loss: Loss
     penalty: Penalty
-    solution: Solution
+    slopes: Array
     left_out: LeftOut
+    size: float  # the mean size of those residuals
 
 
 def fit_penalised(regression: Regression, loss: Loss | None, penalty: Penalty) -> Selection:
@@ -63,13 +65,19 @@ def _tune(regression: Regression, loss: Loss | None, penalty: Penalty) -> Select
     if not regression.X.shape[1]:
         raise ValueError("there are no slopes to penalise: X has no column but a constant")
     scales = column_scales(regression.X, regression.weights, regression.intercept)
-    scaled = replace(regression, X=regression.X / scales)
+    X = regression.X
+    if regression.intercept:  # once, and not in each fit
+        X = X - np.average(X, axis=0, weights=regression.weights)
+    scaled = replace(regression, X=X / scales)
+    del X
     penalty = penalty.with_standardise(False)
     paths = [_follow(scaled, loss or L2(), penalty)]
     if loss is None and tied_share(regression.y[regression.used]) < _TIED_SHARE:
         paths.append(_follow(scaled, Huber(), penalty))
-    winners = [points[_least_smoothed(points, _errors(scaled, points))] for points in paths]
-    scores = _errors(scaled, winners, winners[-1].loss).mean(axis=1)
+    errors = [_mean_errors(scaled, points, _judge(scaled, points)) for points in paths]
+    n = len(regression.y[regression.used])
+    winners = [each[_least_smoothed(each, at, n)] for each, at in zip(paths, errors, strict=True)]
+    scores = _mean_errors(scaled, winners, _judge(scaled, winners, winners[-1].loss))
     place = int(scores.argmin())
     if place and _needs_least_squares(scaled, winners[0], winners[place]):
         place = 0
@@ -78,10 +86,10 @@ def _tune(regression: Regression, loss: Loss | None, penalty: Penalty) -> Select
     rivals = {each.loss: float(score) for each, score in zip(winners, scores, strict=True)}
     path = Path(
         alphas=np.array([each.penalty.alpha for each in points]),
-        slopes=np.array([each.solution.params[-len(scales) :] / scales for each in points]),
+        slopes=np.array([each.slopes / scales for each in points]),
         scales=scales,
         df=np.array([each.left_out.df for each in points]),
-        errors=_errors(scaled, points).mean(axis=1),
+        errors=errors[place],
         chosen=[each is best for each in points].index(True),
         rivals=rivals if len(rivals) > 1 else {},
     )
@@ -94,7 +102,7 @@ def _tune(regression: Regression, loss: Loss | None, penalty: Penalty) -> Select
 def _needs_least_squares(regression: Regression, least_squares: _Point, rival: _Point) -> bool:
     """Under skewed errors only least squares predicts the mean, unless outliers have ruined it."""
     plain, resid = (each.left_out.resid[regression.used] for each in (least_squares, rival))
-    near = np.abs(resid - np.median(resid)) <= _FAR * robust_sd(resid)
+    near = np.abs(resid - median(resid)) <= _FAR * robust_sd(resid)
     is_ruined = median_size(plain) > _RUINED * median_size(resid)
     return not is_ruined and symmetry_pvalue(resid[near]) < _SKEW_LEVEL
 
@@ -106,29 +114,30 @@ def _follow(regression: Regression, loss: Loss, penalty: Penalty) -> list[_Point
     """
     resid = _centred(regression)
     first = _strongest(regression, _scaled(regression, loss, resid), penalty, resid)
-    alpha, points, ridge = first, list[_Point](), None
+    alpha, points, fitter = first, list[_Point](), PathFitter(regression)
     while alpha > first / _RANGE:
         scaled, weighted = _scaled(regression, loss, resid), penalty.with_alpha(alpha)
-        solution = regression.solve(scaled, weighted, points[-1].solution if points else None)
-        if isinstance(penalty, Ridge) and not points:  # One spectrum serves its whole path.
-            ridge = decompose(regression, weighted, solution)
-        spectrum = ridge.stiffened(alpha / first) if ridge else None
-        left_out = leave_out(regression, scaled, weighted, solution, spectrum)
+        slopes, left_out = fitter.fit(scaled, weighted)
         if points and np.isnan(left_out.resid[regression.used]).all():
             break
         # A row that has come to decide a slope alone keeps the residual that it had without it.
-        points.append(_Point(scaled, weighted, solution, left_out.filled(resid)))
+        left_out = left_out.filled(resid)
+        resid = left_out.resid
+        size = float(np.abs(resid[regression.used]).mean())
+        points.append(_Point(scaled, weighted, slopes, left_out, size))
         if _has_risen(regression, points) or _has_settled(regression, points):
             break
-        resid, alpha = points[-1].left_out.resid, alpha / (_RATIO**2 if ridge else _RATIO)
+        alpha /= _RATIO**2 if isinstance(penalty, Ridge) else _RATIO
     return points
 
 
 def _has_risen(regression: Regression, points: list[_Point]) -> bool:
     """Whether the error is clearly above its least, which lies two or more steps back."""
-    errors = _errors(regression, points)
-    least = errors.mean(axis=1).argmin()
-    rise = errors[-1] - errors[least]
+    if len(points) < 3 or points[-1] is _nearest(points):
+        return False
+    judge = _judge(regression, points)
+    least = _mean_errors(regression, points, judge).argmin()
+    rise = _errors(regression, points[-1], judge) - _errors(regression, points[least], judge)
     return least < len(points) - 2 and rise.mean() > _CLEAR_RISE * rise.std() / np.sqrt(len(rise))
 
 
@@ -162,30 +171,42 @@ def _strongest(regression: Regression, loss: Loss, penalty: Penalty, resid: Arra
 
 def _centred(regression: Regression) -> Array:
     """The residuals of a fit with no slopes."""
-    return regression.y - (np.median(regression.y[regression.used]) if regression.intercept else 0)
+    return regression.y - (median(regression.y[regression.used]) if regression.intercept else 0)
 
 
 def _scaled(regression: Regression, loss: Loss, resid: Array) -> Loss:
     return loss.scaled(robust_sd(resid[regression.used])) if loss.needs_scale else loss
 
 
-def _errors(regression: Regression, points: list[_Point], loss: Loss | None = None) -> Array:
-    """Each row's weighted leave-one-out loss at each point, with one threshold for all of them."""
-    resid = np.array([each.left_out.resid[regression.used] for each in points])
-    best = np.abs(resid).mean(axis=1).argmin()
-    loss = loss or points[best].loss
-    if isinstance(loss, L2):
-        rank = int(_SQUARED_SHARE * resid.shape[1])
-        loss = Huber(float(np.partition(np.abs(resid[best]), rank)[rank]) or 1.0)
+def _nearest(points: list[_Point]) -> _Point:
+    return min(points, key=lambda each: each.size)
+
+
+def _judge(regression: Regression, points: list[_Point], loss: Loss | None = None) -> Loss:
+    """One loss by which to compare the points, with the threshold of the nearest fit."""
+    nearest = _nearest(points)
+    if not isinstance(loss := loss or nearest.loss, L2):
+        return loss
+    sizes = np.abs(nearest.left_out.resid[regression.used])
+    return Huber(ranked(sizes, int(_SQUARED_SHARE * len(sizes))) or 1.0)
+
+
+def _errors(regression: Regression, point: _Point, judge: Loss) -> Array:
+    """Each row's weighted leave-one-out loss."""
+    errors = judge.rho(point.left_out.resid[regression.used])
     if regression.weights is None:
-        return loss.rho(resid)
+        return errors
     weights = regression.weights[regression.used]
-    return loss.rho(resid) * (weights / weights.mean())
+    return errors * (weights / weights.mean())
 
 
-def _least_smoothed(points: list[_Point], errors: Array) -> int:
+def _mean_errors(regression: Regression, points: list[_Point], judge: Loss) -> Array:
+    return np.array([_errors(regression, each, judge).mean() for each in points])
+
+
+def _least_smoothed(points: list[_Point], errors: Array, n: int) -> int:
     logs = np.log([each.penalty.strength for each in points])
     kernel = np.exp(-0.5 * ((logs[:, None] - logs) / _SMOOTHING) ** 2)
     df = np.array([each.left_out.df for each in points])
-    criterion = np.log(errors.mean(axis=1) + 1e-300) + _CAUTION * df / errors.shape[1]
+    criterion = np.log(errors + 1e-300) + _CAUTION * df / n
     return int(np.argmin(kernel @ criterion / kernel.sum(axis=1)))

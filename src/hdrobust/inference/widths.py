@@ -8,6 +8,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from hdrobust.arrays import Array
+from hdrobust.inference.ranks import median
 
 _FALSE_ALARMS = 0.1  # over all the features
 _BENT = 3.0  # in standard errors
@@ -84,5 +85,5 @@ def _slopes(features: Array, logs: Array) -> Array:
     slopes = np.zeros(features.shape[1])
     for _ in range(_STEPS):
         left = logs - features @ slopes
-        slopes += inverse @ np.clip(left - np.median(left), -_LOG_CLIP, _LOG_CLIP) * 1.3
+        slopes += inverse @ np.clip(left - median(left), -_LOG_CLIP, _LOG_CLIP) * 1.3
     return slopes

@@ -3,7 +3,7 @@
 from hdrobust.solvers.design import column_scales
 from hdrobust.solvers.effects.projection import Projection
 from hdrobust.solvers.effects.within import AbsorbedColumnsError
-from hdrobust.solvers.linalg import typical_size
+from hdrobust.solvers.linalg import triangle_of, typical_size
 from hdrobust.solvers.solution import Solution
 from hdrobust.solvers.solving import solve, solve_quantiles
 
@@ -14,5 +14,6 @@ __all__ = [
     "column_scales",
     "solve",
     "solve_quantiles",
+    "triangle_of",
     "typical_size",
 ]
