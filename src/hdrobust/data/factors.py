@@ -35,6 +35,10 @@ class Factor:
     @classmethod
     def from_labels(cls, name: str, labels: Any) -> "Factor":
         """The levels are sorted, or in a Categorical's own order."""
+        if getattr(labels, "dtype", None) == np.int64 and len(values := np.asarray(labels)):
+            low, high = int(values.min()), int(values.max())
+            if high - low < len(values):  # Counting is faster than sorting or hashing.
+                return cls(name, values - low, low + np.arange(high - low + 1)).take(slice(None))
         if type(labels) is np.ndarray and labels.dtype.kind in "biufU":
             levels, codes = np.unique(labels, return_inverse=True)
         else:
@@ -54,6 +58,8 @@ class Factor:
         """The factor on some of the rows, less the levels that are left empty."""
         codes = self.codes[rows]
         is_used = np.bincount(codes + 1, minlength=len(self.levels) + 1)[1:] > 0
+        if is_used.all():
+            return Factor(self.name, codes, self.levels)
         renumbered = np.append(np.cumsum(is_used) - 1, -1)
         return Factor(self.name, renumbered[codes], self.levels[is_used])
 

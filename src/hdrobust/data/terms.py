@@ -122,7 +122,7 @@ def read_terms(
         remarks=remarks,
         columns=expansion.names,
         precedence=precedence(terms, expansion.widths),
-        encode=Terms(terms, effects + large, has_baselines, table[used].iloc[:0].copy()),
+        encode=Terms(terms, effects + large, has_baselines, table.iloc[:0][used].copy()),
     )
     return _defined_rows(inputs, request.drops_missing)
 

@@ -9,7 +9,7 @@ from hdrobust.arrays import Array
 from hdrobust.inference.geometry import Geometry
 from hdrobust.inference.ranks import median
 from hdrobust.inference.regression import Regression
-from hdrobust.losses import L1, Loss
+from hdrobust.losses import Loss
 
 # Set by exponential errors, whose 0.9 quantile has an effect of 2.3 fitted as 1.95 at p/n = 0.1.
 # Normal errors need half as much.
@@ -34,7 +34,7 @@ def uneven_quantile(regression: Regression, geometry: Geometry, resid: Array) ->
     That is a location-scale model (Machado and Santos Silva, 2019). It takes its sizes from the
     median's residuals, which the fit's own error blurs least.
     """
-    central = regression.solve(L1()).resid[geometry.rows]
+    central = regression.median_resid[geometry.rows]
     sizes = np.minimum(np.abs(central), np.quantile(np.abs(central), 0.95))
     if not sizes.any():
         return shift(geometry, 0.0)
@@ -50,7 +50,7 @@ def lattice(geometry: Geometry, y: Array, resid: Array) -> Array:
     values, fitted, none = np.unique(y), y - resid, np.empty((len(geometry.factor), 0))
     if not 1 < len(values) < geometry.size / 2:
         return none
-    above = np.clip(values.searchsorted(fitted), 1, len(values) - 1)
+    above = np.clip(values.searchsorted(np.sort(fitted)), 1, len(values) - 1)
     step = median(values[above] - values[above - 1])
     spare = np.count_nonzero(np.abs(resid) < 1e-9 * step) > geometry.rank
     if spare or fitted.std() < FEW_STEPS * step:
@@ -61,11 +61,13 @@ def lattice(geometry: Geometry, y: Array, resid: Array) -> Array:
 def flat_stretches(geometry: Geometry, loss: Loss, resid: Array, psi: Array, scale: float) -> Array:
     """Where the minimum is flat, the interval must reach across it."""
     none, nudge = np.empty((len(geometry.factor), 0)), 1e-6 * scale
+    if geometry.effects:
+        return none
     slack = 1e-3 * np.minimum(nudge, 1e-6 * np.abs(psi).max())
     curved = (loss.psi(resid + nudge) > psi + slack) & (loss.psi(resid - nudge) < psi - slack)
-    if geometry.effects or geometry.leverage @ ~curved < 1 - 1e-6:
+    if geometry.leverage @ ~curved < 1 - 1e-6:
         return none
-    directions = _null_space(geometry.basis[curved])
+    directions = _null_space(geometry.gram(curved))
     if not directions.size:
         return none
     # One direction for each of the rows that can move most freely, which holds the others still.
@@ -91,10 +93,10 @@ def flat_stretches(geometry: Geometry, loss: Loss, resid: Array, psi: Array, sca
     return geometry.factor @ directions * np.sqrt(np.maximum((low / 2) ** 2 - scale**2, 0))
 
 
-def _null_space(rows: Array) -> Array:
+def _null_space(gram: Array) -> Array:
     """Of some rows of an orthonormal basis, by Cholesky's method with pivots."""
-    q = rows.shape[1]
-    triangle, order, rank, _ = lapack.dpstrf(rows.T @ rows, tol=1e-13)
+    q = len(gram)
+    triangle, order, rank, _ = lapack.dpstrf(gram, tol=1e-13)
     null = np.zeros((q, q - rank))
     null[order[rank:] - 1] = np.eye(q - rank)
     if 0 < rank < q:

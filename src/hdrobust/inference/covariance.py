@@ -29,6 +29,10 @@ class Covariance(ABC):
         """The same, but with no negative eigenvalue, for the directions of all the coefficients."""
         return self.matrix(directions)
 
+    def shared_noise(self, noise: Noise) -> float:
+        """One over the degrees of freedom of the error that all the variances share."""
+        return 1 / noise.df
+
     def unseen(self, directions: Array) -> np.ndarray:
         """Which of them rest on one cluster."""
         return np.zeros(len(directions), dtype=bool)

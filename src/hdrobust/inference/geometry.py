@@ -8,10 +8,11 @@ from scipy.linalg import blas, lapack, qr
 
 from hdrobust.arrays import Array
 from hdrobust.inference.regression import Regression
-from hdrobust.solvers import Projection
+from hdrobust.solvers import Projection, row_blocks
 
 FULL_LEVERAGE = 1 - 1e-7  # such a row is fitted exactly whatever its response
-_SAMPLED_ROWS, _BLOCK_ENTRIES = 24, 1 << 17
+_SAMPLED_ROWS = 24
+_FEW_COLUMNS = 16  # So few are faster to work on a column at a time, as absorbed effects must.
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,11 @@ class Geometry:
         return self.leverage < FULL_LEVERAGE
 
     @cached_property
+    def seen(self) -> np.ndarray | slice:
+        """The same as an index, which copies nothing if they are all the rows."""
+        return slice(None) if self.informative.all() else self.informative
+
+    @cached_property
     def odds(self) -> Array:
         """H / (1 - H): under least squares, the variance of a row's fit from the other rows."""
         return self.leverage / (1 - np.minimum(self.leverage, FULL_LEVERAGE))
@@ -70,8 +76,10 @@ class Geometry:
 
     def unexplained(self, values: Array) -> Array:
         """The residuals of the weighted least squares fit of the values."""
-        root_w = np.sqrt(self.weights)
         values = self.effects.residualise(values) if self.effects else values
+        if not self.is_weighted:
+            return values - self.basis @ (values @ self.basis)
+        root_w = np.sqrt(self.weights)
         return values - self.basis @ (self.basis.T @ (root_w * values)) / root_w
 
     def fit_variances(self, variances: Array) -> Array:
@@ -79,7 +87,9 @@ class Geometry:
 
         With effects, this leaves out their products with the columns, which have mean zero.
         """
-        total = np.einsum("ij,ij->i", self.basis @ self.gram(variances), self.basis)
+        gram, total = self.gram(variances), np.empty(self.size)
+        for rows in row_blocks(*self.basis.shape):
+            total[rows] = np.einsum("ij,ij->i", self.basis[rows] @ gram, self.basis[rows])
         if self.effects:
             of_level = variances - self.effects.residualise(variances)
             total += self.effects.leverage * np.maximum(of_level, 0)
@@ -87,18 +97,23 @@ class Geometry:
 
     def gram(self, values: Array) -> Array:
         """basis' diag(values) basis, for values that are not negative."""
-        scaled = self.basis * np.sqrt(values)[:, None]
-        return scaled.T @ scaled
+        gram = np.zeros((self.basis.shape[1],) * 2)
+        for rows in row_blocks(*self.basis.shape):
+            scaled = self.basis[rows] * np.sqrt(values[rows], dtype=float)[:, None]
+            gram += scaled.T @ scaled
+        return gram
 
     def reweighted(self, factors: Array) -> "Geometry":
         """The geometry with each row's weight multiplied by a positive factor."""
         weights = self.weights * factors
-        A, effects = self.basis * np.sqrt(factors)[:, None], None
-        if self.effects:
-            effects, root_w = self.effects.reweighted(weights), np.sqrt(weights)[:, None]
-            A = np.ascontiguousarray(effects.residualise(A / root_w) * root_w)
+        if effects := self.effects and self.effects.reweighted(weights):
+            A = self.basis / np.sqrt(self.weights)[:, None]
+            effects.sweep(A.T)
+            A *= np.sqrt(weights)[:, None]
+        else:
+            A = self.basis * np.sqrt(factors)[:, None]
         basis, inverse = _orthonormalise(A)
-        factor = self.factor @ inverse
+        factor = blas.dtrmm(1.0, inverse.T, self.factor.T, lower=1).T
         return replace(self, weights=weights, basis=basis, factor=factor, effects=effects)
 
     def order(self, resid: Array) -> np.ndarray:
@@ -128,8 +143,8 @@ class Geometry:
         order = np.argsort(self.leverage.astype(np.float32), kind="stable")
         total, count = np.cumsum(self.reach[order]), min(self.rank, _SAMPLED_ROWS)
         sample = order[np.searchsorted(total, total[-1] * (np.arange(count) + 0.5) / count)]
-        concentrations = []
-        for rows in np.array_split(sample, min(count, 1 + count * self.size // _BLOCK_ENTRIES)):
+        concentrations, at_once = [], 1 + self.basis.shape[1] // 4
+        for rows in np.split(sample, range(at_once, count, at_once)):
             squares = self._hat_rows(rows) ** 2
             squares[np.arange(len(rows)), rows] = 0.0
             if not squares.any(axis=1).all():
@@ -166,15 +181,17 @@ def measure(regression: Regression) -> Geometry:
     rows = slice(None) if weights is None or weights.all() else np.flatnonzero(weights)
     X, effects = regression.X[rows], None
     unit = 1.0 if weights is None else float(weights[rows].mean())
-    w = np.ones(len(X)) if weights is None else weights[rows] / unit
+    w = np.broadcast_to(1.0, len(X)) if weights is None else weights[rows] / unit
     if regression.absorbed:
         effects = Projection([codes[rows] for codes in regression.absorbed], w)
-        X = effects.residualise(X)
     first = int(intercept)
-    centre = w @ X / len(X) if intercept else np.zeros(X.shape[1])
-    A = np.empty((len(X), first + X.shape[1]))
+    centre = np.array(w) @ X / len(X) if intercept else np.zeros(X.shape[1])
+    by_columns = effects is not None or X.shape[1] <= _FEW_COLUMNS
+    A = np.empty((len(X), first + X.shape[1]), order="F" if by_columns else "C")
     A[:, :first] = 1.0
     np.subtract(X, centre, out=A[:, first:])
+    if effects:
+        effects.sweep(A.T)
     if weights is not None:
         A *= np.sqrt(w)[:, None]
     basis, factor = _orthonormalise(A)
@@ -188,14 +205,16 @@ def _orthonormalise(A: Array) -> tuple[Array, Array]:
     if not A.shape[1]:
         return A, np.empty((0, 0))
     inverse = _inverse_triangle(A)
-    return blas.dtrmm(1.0, inverse.T, A.T, lower=True, overwrite_b=True).T, inverse
+    if A.flags.f_contiguous:
+        return blas.dtrmm(1.0, inverse.T, A, side=1, lower=1, trans_a=1, overwrite_b=1), inverse
+    return blas.dtrmm(1.0, inverse.T, A.T, lower=1, overwrite_b=1).T, inverse
 
 
 def _inverse_triangle(A: Array) -> Array:
     """By Cholesky, unless that would leave fewer than eight digits."""
-    gram = blas.dsyrk(1.0, A.T, lower=True)
+    gram = (A.T @ A).T
     squares = gram.diagonal().copy()
-    triangle, failed = lapack.dpotrf(gram, lower=True, overwrite_a=True, clean=False)
+    triangle, failed = lapack.dpotrf(gram, lower=True, overwrite_a=True)
     if not failed:
         inverse = lapack.dtrtri(triangle, lower=True, overwrite_c=True)[0].T
         if np.max(np.einsum("ij,ij->i", inverse, inverse) * squares) < 1e6:

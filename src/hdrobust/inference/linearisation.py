@@ -4,6 +4,7 @@ The curvature of row i is s / (t (1 - s)), where t is its step and s its smoothe
 row's own s is noisy, so it is mixed with what the size of its error would lead one to expect.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -26,65 +27,77 @@ _ROUNDS = 20
 # A small group's size is shrunk by this many rows of typical size. Under equal errors, L1's
 # intervals in groups of three are then 1.5 times as wide as need be, and not 1.8.
 TYPICAL_ROWS = 2.0
-_GAUSSIAN_NOISE = 2.0  # the variance of a squared normal
-_QUANTILES = 60
 
 
 @dataclass(frozen=True)
 class Linearisation:
     """The coefficients' error is that of least squares in `geometry`, with these residuals.
 
-    `resid` is weighted already. `expected` is its mean square under the model of the spread, and
-    `row_noise` the relative variance of what one row adds to a coefficient's variance.
+    `resid` is weighted already. `surprise` is each informative row's 1 - prox' over the model's,
+    or None where only the model is used.
     """
 
     geometry: Geometry
     resid: Array
-    expected: Array
     curvature: Array
-    row_noise: float = _GAUSSIAN_NOISE
+    surprise: Array | None = None
 
 
-def linearise(geometry: Geometry, noise: Noise, spread: Spread) -> Linearisation:
-    seen, equation = geometry.informative, noise.equation
+def linearise(geometry: Geometry, noise: Noise, spread: Callable[[], Spread]) -> Linearisation:
+    """`spread` is called only if the curvatures depend on it."""
+    seen, equation, resid = geometry.seen, noise.equation, np.zeros(geometry.size)
     if equation is None:
-        shrink = np.sqrt(geometry.weights) * (1 - geometry.leverage) * seen
-        resid, expected = shrink * np.nan_to_num(noise.loo_resid), shrink * spread.left_out_sizes
-        return Linearisation(geometry, resid, _matched(expected**2, resid**2), np.ones(len(seen)))
+        resid[seen] = (np.sqrt(geometry.weights) * (1 - geometry.leverage) * noise.loo_resid)[seen]
+        return Linearisation(geometry, resid, np.broadcast_to(1.0, geometry.size))
+    curvature, surprise = np.full(geometry.size, 1 / noise.step), None
+    if geometry.is_sparse(FEW_NEIGHBOURS):
+        reach = _reach(geometry, noise, equation, _group_sizes(geometry, equation))
+        steps = noise.step * equation.odds + 1e-300
+        curvature[seen] = _curvatures(_secant_slopes(equation, reach, steps), steps)
+        del reach, steps
+        weighted = geometry.reweighted(curvature)
+    else:
+        reach = _reach(geometry, noise, equation, _model_sizes(geometry, spread()))
+        weighted, surprise = _settle(geometry, noise.step, equation, reach, curvature)
+    resid[seen] = np.sqrt(geometry.weights / curvature)[seen] * equation.psi
+    return Linearisation(weighted, resid, curvature, surprise)
 
-    in_groups = geometry.is_sparse(FEW_NEIGHBOURS)
-    sizes = _group_sizes(geometry, equation) if in_groups else _model_sizes(geometry, spread)
-    typical = median(np.abs(noise.loo_resid[seen]) / np.sqrt(1 + equation.odds) / sizes)
-    reach = _SECANT_REACH * max(typical, equation.window.mean() / 2) * sizes
-    steps, curvature = noise.step * equation.odds + 1e-300, np.full(len(seen), 1 / noise.step)
-    stretch, widening = np.ones((2, len(steps)))  # of each row's step, and of its window
-    usual = SLACK * np.maximum(equation.leverage / _secant_slopes(equation, reach, steps), 1)
-    # The curvatures imply a step for each row. Where that is far longer than was assumed, as in a
-    # group of wide errors, they are found again with it, and with a window to match.
+
+def _settle(
+    geometry: Geometry, step: float, equation: Equation, reach: Array, curvature: Array
+) -> tuple[Geometry, Array]:
+    """Fill in the curvatures. Return the geometry that they give, and the rows' surprise.
+
+    They imply a step for each row. Where that is far longer than was assumed, as in a group of wide
+    errors, they are found again with it, and with a window to match.
+    """
+    seen, steps = geometry.seen, step * equation.odds + 1e-300
+    wide, stretch = equation, np.broadcast_to(1.0, len(steps))  # of each row's step
+    modelled = _secant_slopes(equation, reach, steps)
+    usual = SLACK * np.maximum(equation.leverage / modelled, 1)
     for _ in range(_ROUNDS):
-        slopes = modelled = _secant_slopes(equation, reach * widening, steps)
-        if not in_groups:
-            wide = replace(equation, window=equation.window * widening)
-            slopes = _mixed_slopes(wide, noise.step, stretch, modelled)
-        curvature[seen] = slopes / (steps * (1 - slopes))
+        slopes = _mixed_slopes(wide, step, stretch, modelled)
+        curvature[seen], surprise = _curvatures(slopes, steps), slopes / modelled
         weighted = geometry.reweighted(curvature)
         implied = (weighted.odds / curvature)[seen] / steps
-        if in_groups or np.all(implied < SLACK * stretch):
+        if np.all(implied < SLACK * stretch):
             break
         stretch = np.clip(implied, stretch, 10 * stretch)
         nearby = _nearby_sizes(geometry, equation) * _SECANT_REACH / reach
         widening = np.where(stretch > usual, np.maximum(nearby, stretch / usual), 1)
+        wide = replace(equation, window=equation.window * widening)
+        modelled = _secant_slopes(equation, reach * widening, steps)
+    return weighted, surprise
 
-    squares = _expected_squares(equation, noise, spread, steps)
-    if in_groups:  # as under least squares, or half that where only the group's size varies
-        row_noise = _GAUSSIAN_NOISE / (2 if equation.loss.corners else 1)
-    else:
-        shares = geometry.reach[seen] / geometry.reach.sum()
-        row_noise = _row_noise(equation.psi**2 / squares, slopes / modelled, shares)
-    resid, expected = np.zeros((2, len(seen)))
-    factors = (geometry.weights / curvature)[seen]
-    resid[seen], expected[seen] = np.sqrt(factors) * equation.psi, factors * squares
-    return Linearisation(weighted, resid, expected, curvature, row_noise)
+
+def _reach(geometry: Geometry, noise: Noise, equation: Equation, sizes: Array) -> Array:
+    """How far on each side of the minimum the slope of psi is taken, for errors of these sizes."""
+    typical = median(np.abs(noise.loo_resid[geometry.seen]) / np.sqrt(1 + equation.odds) / sizes)
+    return _SECANT_REACH * max(typical, equation.window.mean() / 2) * sizes
+
+
+def _curvatures(slopes: Array, steps: Array) -> Array:
+    return slopes / (steps * (1 - slopes))
 
 
 def _secant_slopes(equation: Equation, reach: Array, steps: Array) -> Array:
@@ -100,17 +113,17 @@ def _mixed_slopes(equation: Equation, step: float, stretch: Array, modelled: Arr
     leverage, steps = equation.leverage, step * equation.odds + 1e-300
     own = np.clip(equation.slopes(step * stretch, _OFFSETS, _STENCIL), 0, 1) / stretch
     mixed = np.minimum((1 - leverage) * own + np.maximum(leverage, 1e-6) * modelled, 1 - 1e-9)
-    return _slopes(mixed / (steps * (1 - mixed)), steps, leverage)
+    return _slopes(_curvatures(mixed, steps), steps, leverage)
 
 
 def _model_sizes(geometry: Geometry, spread: Spread) -> Array:
     """The size of each leave-one-out residual, over what equal errors would give it."""
-    return (spread.left_out_sizes / np.sqrt(1 + geometry.odds))[geometry.informative]
+    return (spread.left_out_sizes / np.sqrt(1 + geometry.odds))[geometry.seen]
 
 
 def _nearby_sizes(geometry: Geometry, equation: Equation) -> Array:
     """The mean size of the residuals that decide each row's fit."""
-    seen, distances = geometry.informative, np.zeros(geometry.size)
+    seen, distances = geometry.seen, np.zeros(geometry.size)
     distances[seen] = np.abs(equation.resid - equation.loss.minimiser)
     return geometry.fit_variances(distances)[seen] / (equation.leverage + 1e-300)
 
@@ -131,39 +144,3 @@ def _slopes(curvature: Array, steps: Array, leverage: Array) -> Array:
         slopes = odds / (1 + odds)
         odds *= np.exp(np.clip((leverage - slopes).sum() / (slopes @ (1 - slopes)), -2, 2))
     return odds / (1 + odds) + 1e-300
-
-
-def _expected_squares(equation: Equation, noise: Noise, spread: Spread, steps: Array) -> Array:
-    """E psi² for each row, if its error came from the pooled errors at its own size.
-
-    No convex loss can resist a row of high leverage, so such a row passes on its whole error.
-    """
-    seen = spread.geometry.informative
-    errors = spread.errors(noise.loo_resid)
-    ranks = ((np.arange(_QUANTILES) + 0.5) * len(errors.standard) / _QUANTILES).astype(int)
-    sample = np.sort(errors.standard)[ranks]
-    # It is a smooth function of the size and the step, so a few rows of each kind stand for all.
-    own, sizes = spread.sizes[seen], spread.left_out_sizes[seen]
-    kinds = np.round(8 * np.log(own)) * 1e4 + np.round(8 * np.log(steps / noise.step))
-    _, kind, count = np.unique(kinds, return_inverse=True, return_counts=True)
-    own, sizes, steps = (np.bincount(kind, each) / count for each in (own, sizes, steps))
-    points = errors.centre * own + sizes * sample[:, None]
-    steps = np.maximum(steps, 1e-8 * noise.step)
-    squares = np.mean(((points - equation.loss.prox(points, steps)) / steps) ** 2, axis=0)
-    return _matched(squares[kind] + 1e-9 * np.mean(equation.psi**2), equation.psi**2)
-
-
-def _matched(expected: Array, observed: Array) -> Array:
-    """Scale the expected squares, so that the observed ones are as large on average."""
-    weights = 1 / (expected + median(expected[expected > 0]))
-    return expected * (weights @ observed) / (weights @ expected)
-
-
-def _row_noise(squares: Array, slopes: Array, shares: Array) -> float:
-    """The variance of squares - 2 slopes, for relative values of psi² and of the curvature.
-
-    Heavy tails make the squares noisy without harm to a t statistic, so theirs is capped.
-    """
-    squares, slopes = squares - shares @ squares, slopes - shares @ slopes
-    squares *= np.sqrt(_GAUSSIAN_NOISE / max(float(shares @ squares**2), _GAUSSIAN_NOISE))
-    return float(shares @ (squares - 2 * slopes) ** 2)

@@ -53,20 +53,24 @@ def estimate(
     """`sizes`, if known, are those of the rows' errors, up to a constant."""
     n, q = geometry.size, geometry.rank
     resid, psi = solution.resid[geometry.rows], solution.psi[geometry.rows]
-    seen, odds, w = geometry.informative, geometry.odds, geometry.weights
-    known = np.where(seen, 1.0, np.nan)
+    seen, odds, w = geometry.seen, geometry.odds, geometry.weights
+
+    def known(values: Array) -> Array:
+        return np.where(geometry.informative, values, np.nan)
+
     if n == q:
-        return Noise(np.nan, np.nan, known, obstacle=NO_FREEDOM)
-    rounding, offsets = regression.rounding(solution), resid - loss.minimiser
-    zero = np.abs(offsets) <= rounding
+        return Noise(np.nan, np.nan, known(resid), obstacle=NO_FREEDOM)
+    rounding, centre = regression.rounding(solution), loss.minimiser
+    zero = np.abs(resid - centre) <= rounding
     # A loss that is found numerically leaves an error of its own, which the design explains.
-    zero |= bool(loss.minimiser) and np.abs(geometry.unexplained(offsets)).max() <= rounding
-    resid = np.where(zero, loss.minimiser, resid)
+    zero |= bool(centre) and np.abs(geometry.unexplained(resid - centre)).max() <= rounding
+    if np.any(resid[zero] != centre):
+        resid = np.where(zero, centre, resid)
     if zero.all():
-        return Noise(0.0, n - q, known * resid)
+        return Noise(0.0, n - q, known(resid))
 
     def withheld(obstacle: str) -> Noise:
-        return Noise(np.nan, np.nan, known * resid, obstacle=obstacle)
+        return Noise(np.nan, np.nan, known(resid), obstacle=obstacle)
 
     if loss.corners and np.count_nonzero(zero) - q > max((n - q) / 4, 1, min(q, n - q - 2)):
         return withheld(TIED)
@@ -75,12 +79,13 @@ def estimate(
     if not (pooled > 0 and leverage.sum() > 1e-9):
         return withheld(UNINFORMED)
     if isinstance(loss, L2):
-        return Noise(float(pooled), n - q, known * resid * (1 + odds))
+        return Noise(float(pooled), n - q, known(resid * (1 + odds)))
 
     if loss.corners and geometry.is_sparse(_PAIRS):
         return withheld(PAIRED)
-    sizes = np.ones(n) if sizes is None else sizes
-    equation = Equation.pose(loss, resid[seen], psi[seen], leverage, sizes[seen])
+    equation = Equation.pose(
+        loss, resid[seen], psi[seen], leverage, 1.0 if sizes is None else sizes[seen]
+    )
     balance = 1 - asymmetry(loss, 2 * equation.window.mean()) ** 2
     step = uncertainty = np.nan
     if not geometry.is_sparse(FEW_NEIGHBOURS / max(balance, 1e-9)):
@@ -92,4 +97,4 @@ def estimate(
     # The first term is Satterthwaite's for `pooled`, and 1 / (n - q) if the leverages are equal.
     unevenness = leverage @ leverage / (leverage.sum() * geometry.reach.sum())
     df = max(1 / (unevenness + 2 * uncertainty), 1.0)
-    return Noise(float(step * pooled), df, known * (resid + step * odds * psi), step, equation)
+    return Noise(float(step * pooled), df, known(resid + step * odds * psi), step, equation)

@@ -1,12 +1,13 @@
 """The arrays of a regression, which inference may fit again."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from hdrobust.arrays import Array
-from hdrobust.losses import Loss
+from hdrobust.losses import L1, Loss
 from hdrobust.penalties import Penalty
 from hdrobust.solvers import Solution, solve, typical_size
 
@@ -31,6 +32,11 @@ class Regression:
         return solve(
             self.X, self.y, loss, intercept=self.intercept, absorb=self.absorbed or None, **options
         )
+
+    @cached_property
+    def median_resid(self) -> Array:
+        """Those of the L1 fit, which the intervals at every other quantile need."""
+        return self.solve(L1()).resid
 
     def rounding(self, solution: Solution) -> float:
         """The size below which a residual is rounding error, from a sample of the rows."""

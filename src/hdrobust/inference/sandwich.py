@@ -14,13 +14,13 @@ from hdrobust.arrays import Array
 from hdrobust.inference.covariance import Covariance
 from hdrobust.inference.geometry import Geometry
 from hdrobust.inference.linearisation import Linearisation
+from hdrobust.solvers import row_blocks
 
 # The step multiplies a row's noise by 1 / (1 - H), so past this leverage it is taken only in part.
 # In full, it makes intervals 16% wider under equal errors at p/n = 0.75, against 10%.
 FULL_STEP = 0.7
 # The step can make a variance negative. It is kept above this share of HC2's.
 FLOOR = 0.5
-_BLOCK_ENTRIES = 1 << 17
 
 
 @dataclass(frozen=True)
@@ -42,12 +42,14 @@ class Sandwich(Covariance):
     counted: float
 
     @classmethod
-    def of(cls, design: Geometry, fit: Linearisation) -> "Sandwich":
+    def of(
+        cls, fit: Linearisation, expected: Array, row_noise: float, design: Geometry
+    ) -> "Sandwich":
         geometry, seen = fit.geometry, design.informative
         free, kept = np.maximum(1 - design.leverage, 1e-9), np.maximum(1 - geometry.leverage, 1e-9)
         # A row of unusual leverage says little of its own error, so the model partly speaks for it.
         trust = np.minimum(free / free[seen].mean(), 1.0) * seen
-        squares = (trust * fit.resid**2 + (1 - trust) * fit.expected) / kept**2 * seen
+        squares = (trust * fit.resid**2 + (1 - trust) * expected) / kept**2 * seen
         hc2 = squares * free
         from_fit = (geometry.fit_variances(hc2) - geometry.leverage**2 * hc2) / kept**2 * seen
         # Under least squares this factor is 1. Otherwise it makes up for the smoothed curvatures.
@@ -63,11 +65,11 @@ class Sandwich(Covariance):
             others = design.leverage.sum() / (design.leverage @ design.leverage) - 1
             in_groups = min(others / max(design.neighbours, 1e-9), 1.0)
         gain = in_groups / np.maximum(free, 0.5) + (1 - in_groups) * (1 - step + step / free) ** 2
-        noise = fit.row_noise * trust**2
+        noise = row_noise * trust**2
         usual = design.leverage - (design.effects.leverage if design.effects else 0.0)
         usual = usual / usual.sum()
         counted = 1 / design.size if geometry is design else noise @ usual**2 / 2
-        expected = fit.expected / free
+        expected = expected / free
         return cls(geometry, unbiased, hc2, expected, noise, noise * (gain - 1), usual, counted)
 
     def variances(self, directions: Array) -> tuple[Array, Array]:
@@ -79,9 +81,7 @@ class Sandwich(Covariance):
         of_squares = np.array([self.unbiased, self.hc2, expected, expected * self.added * usual])
         of_fourths = expected**2 * (self.noise + self.added)
         sums, fourths = np.zeros((4, len(directions))), np.zeros(len(directions))
-        size = max(_BLOCK_ENTRIES // len(directions), 256)
-        for start in range(0, self.geometry.size, size):
-            rows = slice(start, start + size)
+        for rows in row_blocks(*self.geometry.basis.shape):
             squares = np.square(self.geometry.basis[rows] @ directions.T)
             sums += of_squares[:, rows] @ squares
             fourths += of_fourths[rows] @ np.square(squares, out=squares)

@@ -15,6 +15,7 @@ from hdrobust.inference.geometry import Geometry
 from hdrobust.inference.heteroskedasticity import clipped_sizes, dependent_columns, recentred
 from hdrobust.inference.noise import Noise
 from hdrobust.inference.ranks import median
+from hdrobust.solvers import row_blocks
 
 FITTED, LOG_WEIGHT = -2, -1  # as variables, they follow the columns
 _MAX_ROWS = 4000  # more would only find dependence that is too weak to matter
@@ -53,8 +54,8 @@ class Term:
     knots: Array
 
     def basis(self, rows: Covariates) -> Array:
-        values = rows.variable(self.variable)[:, None]
-        return np.clip((values - self.knots[:-1]) / np.diff(self.knots), 0, 1)
+        starts, lengths = self.knots[:-1, None], np.diff(self.knots)[:, None]
+        return np.clip((rows.variable(self.variable) - starts) / lengths, 0, 1).T
 
 
 class Errors(NamedTuple):
@@ -79,11 +80,18 @@ class Spread:
 
     def own(self, rows: Covariates) -> Array:
         """The size of each row's own error."""
-        return np.exp(_basis(self.terms, rows) @ self.slopes) / np.sqrt(rows.weights)
+        logs = np.zeros(len(rows.weights))
+        for block in row_blocks(len(logs), len(self.slopes)) if self.terms else ():
+            logs[block] = _basis(self.terms, rows.take(block)) @ self.slopes
+        return np.exp(logs) / np.sqrt(rows.weights)
 
     @cached_property
     def sizes(self) -> Array:
         return self.own(self.rows)
+
+    @property
+    def varies(self) -> bool:
+        return bool(np.ptp(self.sizes))
 
     @cached_property
     def unweighed_sizes(self) -> Array:
@@ -109,7 +117,7 @@ class Spread:
 
     def errors(self, loo_resid: Array, sizes: Array | None = None) -> Errors:
         """The pooled errors, if the rows' own have these sizes, or else the model's."""
-        seen, sizes = self.geometry.informative, self.sizes if sizes is None else sizes
+        seen, sizes = self.geometry.seen, self.sizes if sizes is None else sizes
         centre = median((loo_resid / sizes)[seen])
         return Errors(centre, ((loo_resid - centre * sizes) / self.with_fit(sizes))[seen])
 
@@ -125,7 +133,7 @@ def fit_spread(geometry: Geometry, rows: Covariates, noise: Noise, *, by_columns
 
     def among(variables: np.ndarray, tried: int) -> np.ndarray:
         scores = np.zeros(geometry.size)
-        scores[geometry.informative] = spread.errors(loo_resid).standard
+        scores[geometry.seen] = spread.errors(loo_resid).standard
         scores = recentred(geometry, scores)[sample]
         return variables[dependent_columns(table.take(variables, 1), leverage, scores, tried)]
 

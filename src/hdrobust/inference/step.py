@@ -15,7 +15,7 @@ from hdrobust.inference.geometry import Geometry
 from hdrobust.inference.ranks import ranked
 from hdrobust.inference.regression import Regression
 from hdrobust.losses import Loss
-from hdrobust.solvers import Solution
+from hdrobust.solvers import Solution, row_blocks
 
 # Central differences over ±b and ±2b, combined so that their b² errors cancel.
 _OFFSETS = np.array([[-2.0], [-1.0], [1.0], [2.0]])
@@ -29,6 +29,8 @@ HARMLESS = 2.0
 # A loss for bounded errors bends at their edges, which a window as wide as L1's would blur away.
 OUTER_WINDOW = 0.1
 _THINNED = 2000
+# With this many spare rows, a nudge in one direction finds L1's step to about 3% and saves a fit.
+ONE_NUDGE = 50_000
 _GOLDEN_RATIO = (1 + 5**0.5) / 2
 
 
@@ -45,7 +47,7 @@ class Equation:
 
     @classmethod
     def pose(
-        cls, loss: Loss, resid: Array, psi: Array, leverage: Array, sizes: Array
+        cls, loss: Loss, resid: Array, psi: Array, leverage: Array, sizes: Array | float
     ) -> "Equation":
         """`sizes` are those of the rows' errors, up to a constant."""
         n, q, odds = len(resid), leverage.sum(), leverage / (1 - leverage)
@@ -59,8 +61,8 @@ class Equation:
             curvature = loss.psi_deriv(resid)
             if curvature[distances <= window].mean() < curvature.mean() / 2:
                 window *= OUTER_WINDOW
-        window = window * sizes
-        return cls(loss, resid, psi, leverage, window, BLUR * np.sqrt(odds @ psi**2 / q))
+        windows = np.broadcast_to(window * sizes, n)
+        return cls(loss, resid, psi, leverage, windows, BLUR * np.sqrt(odds @ psi**2 / q))
 
     @property
     def odds(self) -> Array:
@@ -70,8 +72,11 @@ class Equation:
         """1 - prox'(z), by differences at these multiples of the bandwidth."""
         steps = step * self.odds
         width = np.sqrt(self.window**2 + step * self.blur**2 * steps)
-        points = self.resid + steps * self.psi + width * offsets
-        return stencil @ (points - self.loss.prox(points, steps)) / width
+        slopes = self.resid + steps * self.psi
+        for rows in row_blocks(len(slopes), len(offsets)):
+            points = slopes[rows] + width[rows] * offsets
+            slopes[rows] = stencil @ (points - self.loss.prox(points, steps[rows])) / width[rows]
+        return slopes
 
     def solve(self, geometry: Geometry) -> tuple[float, float]:
         """The step and the variance of its logarithm, or NaN if the equation has no root."""
@@ -133,21 +138,29 @@ def probe(
 ) -> tuple[float, float]:
     """The step and the variance of its logarithm, from how the scores answer a nudge of y.
 
-    It costs two fits, but also holds in designs of small groups. The nudge is fixed, not random,
-    and goes to the rows by the size of their residuals, so that their order does not matter.
+    It costs a fit or two, but also holds in designs of small groups. The nudge is not random. It
+    goes to the rows by the size of their residuals, so that their order does not matter.
     """
-    n, nudge = geometry.size, np.empty(geometry.size)
-    order = geometry.order(np.abs(solution.resid[geometry.rows]))
-    nudge[order] = ndtri((np.arange(1, n + 1) * _GOLDEN_RATIO) % 1)  # normal in any run of ranks
-    nudge = geometry.unexplained(nudge)
-    nudge *= NUDGE * equation.window.mean() * np.sqrt(1 - geometry.rank / n)
-    change = np.zeros(n)
-    for sign in (1, -1):
+    nudge = _nudge(geometry, solution.resid[geometry.rows]) * equation.window.mean()
+
+    def scores(sign: int) -> Array:
         y = solution.resid.copy()
         y[geometry.rows] += sign * nudge
-        change += sign / 2 * replace(regression, y=y).solve(equation.loss).psi[geometry.rows]
+        return replace(regression, y=y).solve(equation.loss).psi[geometry.rows]
+
+    if geometry.size - geometry.rank >= ONE_NUDGE:
+        change = scores(1) - solution.psi[geometry.rows]
+    else:
+        change = (scores(1) - scores(-1)) / 2
     under_l2, answers = geometry.leverage * nudge**2, geometry.leverage * nudge * change
     if not answers.sum() > 1e-6 * np.abs(geometry.leverage * nudge).sum() * equation.psi.std():
         return np.nan, np.nan
     uncertainty = np.sum((answers / answers.sum() - under_l2 / under_l2.sum()) ** 2)
     return float(under_l2.sum() / answers.sum()), float(uncertainty)
+
+
+def _nudge(geometry: Geometry, resid: Array) -> Array:
+    """In units of the window. It is normal in any run of the residuals' ranks."""
+    n, nudge = geometry.size, np.empty(geometry.size)
+    nudge[geometry.order(np.abs(resid))] = ndtri((np.arange(1, n + 1) * _GOLDEN_RATIO) % 1)
+    return geometry.unexplained(nudge) * NUDGE * np.sqrt(1 - geometry.rank / n)

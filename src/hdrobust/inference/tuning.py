@@ -138,7 +138,8 @@ def _has_risen(regression: Regression, points: list[_Point]) -> bool:
     judge = _judge(regression, points)
     least = _mean_errors(regression, points, judge).argmin()
     rise = _errors(regression, points[-1], judge) - _errors(regression, points[least], judge)
-    return least < len(points) - 2 and rise.mean() > _CLEAR_RISE * rise.std() / np.sqrt(len(rise))
+    is_clear = rise.mean() > _CLEAR_RISE * rise.std() / np.sqrt(len(rise))
+    return bool(is_clear and least < len(points) - 2)
 
 
 def _has_settled(regression: Regression, points: list[_Point]) -> bool:

@@ -1,6 +1,6 @@
 """The uncertainty of a fit: a covariance, allowances for bias, and where neither will do."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,6 +10,7 @@ from hdrobust.arrays import Array
 from hdrobust.inference import allowances
 from hdrobust.inference.clusters import Clustered
 from hdrobust.inference.covariance import Covariance, IdenticalErrors
+from hdrobust.inference.expectation import expected_squares
 from hdrobust.inference.geometry import Geometry
 from hdrobust.inference.linearisation import linearise
 from hdrobust.inference.noise import FEW_NEIGHBOURS, UNINFORMED, Noise, asymmetry, estimate
@@ -61,7 +62,7 @@ class Uncertainty:
         culprits = self.design.rests_on_one_row(plain)
         notes[culprits >= 0] = [f"it rests on row {rows[row]}" for row in culprits[culprits >= 0]]
         sd = np.where(notes == "", sd, np.nan)
-        df = np.maximum(1 / (self._common + own), 1.0) + 0 * sd
+        df = np.maximum(1 / (self.covariance.shared_noise(self.noise) + own), 1.0) + 0 * sd
         with np.errstate(divide="ignore", invalid="ignore"):
             return TTest(effect, sd, df, (effect - null) / sd, list(notes))
 
@@ -85,7 +86,9 @@ class Uncertainty:
         variances, own = self.covariance.variances(units)
         np.fill_diagonal(covariance, variances)
         covariance = self.widening**2 * covariance + allowed @ allowed.T
-        return FTest.by_moments(whiten @ gaps, covariance, own, self._common)
+        return FTest.by_moments(
+            whiten @ gaps, covariance, own, self.covariance.shared_noise(self.noise)
+        )
 
     def matrix(self) -> Array:
         """The covariance of the coefficients."""
@@ -98,35 +101,32 @@ class Uncertainty:
         sampling = each.sd**2 - _squares(self.level) - _squares(self.others)
         return each.sd**2 > 1.1**2 * sampling
 
-    @property
-    def _common(self) -> float:
-        """One over the degrees of freedom of the error that all the variances share."""
-        if isinstance(self.covariance, Clustered):  # which counts that of the residuals already
-            return max(1 / self.noise.df - 1 / (self.design.size - self.design.rank), 0.0)
-        return 1 / self.noise.df
-
 
 def assess(
     selection: Selection,
     design: Geometry,
     noise: Noise,
-    spread: Spread,
+    spread: Callable[[], Spread],
     robust: bool,
     clusters: np.ndarray | None,
 ) -> Uncertainty:
-    """`spread` may depend on the columns only if the covariance is to be robust."""
+    """`spread` is called only if needed. It may depend on the columns only if `robust`."""
     regression, loss, solution = selection.regression, selection.loss, selection.solution
-    covariance: Covariance = IdenticalErrors(design, noise, spread)
     none = np.zeros((len(design.factor), 1))
+
+    def plain(obstacle: str) -> Uncertainty:
+        covariance = IdenticalErrors(design, noise, spread())
+        return Uncertainty(design, covariance, noise, none, none, obstacle=obstacle)
+
     if not noise.scale > 0 or not design.factor.size:
-        return Uncertainty(design, covariance, noise, none, none, obstacle=noise.obstacle)
+        return plain(noise.obstacle)
 
     kappa = (design.rank - 1) / design.size
     lean = 0.0 if selection.learnt else asymmetry(loss, noise.scale)
     lean = lean if lean > 1e-6 else 0.0
     pull = allowances.pull(kappa, lean)
     if robust and pull * lean > _MAX_PULL and kappa > _ALWAYS_IN_RANGE:
-        return Uncertainty(design, covariance, noise, none, none, obstacle=BIASED)
+        return plain(BIASED)
     level = allowances.shift(design, selection.level_sd or noise.scale * kappa * lean)
     others = [none]
     resid, psi = solution.resid[design.rows], solution.psi[design.rows]
@@ -134,18 +134,20 @@ def assess(
         others.append(allowances.flat_stretches(design, loss, resid, psi, noise.scale))
     if loss.corners:
         others.append(allowances.lattice(design, regression.y[design.rows], resid))
-    if robust:
-        if noise.equation and np.ptp(spread.sizes) and not design.is_sparse(FEW_NEIGHBOURS):
-            local = estimate(regression, design, loss, solution, spread.sizes)
-            noise = noise if local.obstacle else local
+    if robust and lean:
+        others.append(pull * allowances.uneven_quantile(regression, design, resid))
+    if robust and noise.equation and not design.is_sparse(FEW_NEIGHBOURS) and spread().varies:
+        local = estimate(regression, design, loss, solution, spread().sizes)
+        noise = noise if local.obstacle else local
+    covariance: Covariance
+    if not robust:
+        covariance = IdenticalErrors(design, noise, spread())
+    elif clusters is None:
         fit = linearise(design, noise, spread)
-        if clusters is None:
-            covariance = Sandwich.of(design, fit)
-        else:
-            absorbed = [codes[design.rows] for codes in regression.absorbed]
-            covariance = Clustered.of(fit, clusters[design.rows], absorbed)
-        if lean:
-            others.append(pull * allowances.uneven_quantile(regression, design, resid))
+        covariance = Sandwich.of(fit, *expected_squares(fit, noise, spread()), design)
+    else:
+        absorbed = [codes[design.rows] for codes in regression.absorbed]
+        covariance = Clustered.of(linearise(design, noise, spread), clusters[design.rows], absorbed)
     drifts = DRIFTS if kappa > _LEVEL_RANGE * (1 - lean) else ""
     allowed = np.column_stack(others)
     return Uncertainty(design, covariance, noise, level, allowed, selection.widening, drifts)

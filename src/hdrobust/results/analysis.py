@@ -101,7 +101,9 @@ class Analysis:
     @_stage
     def uncertainty(self) -> Uncertainty:
         clusters, robust = self.clusters.codes if self.clusters else None, self.cov_type == "robust"
-        return assess(self.selection, self.geometry, self.noise, self.spread, robust, clusters)
+        return assess(
+            self.selection, self.geometry, self.noise, lambda: self.spread, robust, clusters
+        )
 
     @_stage
     def coefficients(self) -> TTest:

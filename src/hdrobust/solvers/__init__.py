@@ -3,7 +3,7 @@
 from hdrobust.solvers.design import column_scales
 from hdrobust.solvers.effects.projection import Projection
 from hdrobust.solvers.effects.within import AbsorbedColumnsError
-from hdrobust.solvers.linalg import triangle_of, typical_size
+from hdrobust.solvers.linalg import row_blocks, triangle_of, typical_size
 from hdrobust.solvers.solution import Solution
 from hdrobust.solvers.solving import solve, solve_quantiles
 
@@ -12,6 +12,7 @@ __all__ = [
     "Projection",
     "Solution",
     "column_scales",
+    "row_blocks",
     "solve",
     "solve_quantiles",
     "triangle_of",

@@ -14,7 +14,7 @@ from hdrobust.errors import ConvergenceError
 Inverse = Callable[[Array], Array]  # solves a linear system for a right side
 
 EPS = float(np.finfo(float).eps)
-_BLOCK_ENTRIES = 1 << 16
+_BLOCK_ENTRIES, _BLOCK_ROWS = 1 << 16, 4096
 _ROUTINES = {
     "f": (lapack.spotrf, blas.strsv),
     "d": (lapack.dpotrf, blas.dtrsv),
@@ -52,7 +52,7 @@ def at_unit_scale(linear: Callable[[Array], Array], vector: Array) -> Array:
 
 def row_blocks(n: int, p: int) -> Iterator[slice]:
     """Slices of rows, so that tall data is never copied whole."""
-    size = max(_BLOCK_ENTRIES // p, 4 * p)
+    size = max(min(_BLOCK_ENTRIES // max(p, 1), _BLOCK_ROWS), 4 * p)
     return (slice(first, first + size) for first in range(0, n, size))
 
 

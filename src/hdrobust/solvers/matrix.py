@@ -6,7 +6,7 @@ import numpy as np
 
 from hdrobust.arrays import Array
 from hdrobust.solvers.hessian import invert_hessian
-from hdrobust.solvers.linalg import Gram, Inverse, at_unit_scale
+from hdrobust.solvers.linalg import Gram, Inverse, at_unit_scale, row_blocks
 
 
 class Matrix:
@@ -21,11 +21,12 @@ class Matrix:
         """A new array in row order, with `padding` columns of zeros on the right."""
         n, q = self.shape
         whole: np.ndarray = np.empty((n, q + padding), dtype)
-        whole[:, self.ones : q] = self.columns
-        if self.ones:
-            whole[:, 0] = 1.0
-        for column in range(q, q + padding):
-            whole[:, column] = 0.0
+        for rows in row_blocks(n, q):
+            whole[rows, self.ones : q] = self.columns[rows]
+            if self.ones:
+                whole[rows, 0] = 1.0
+            for column in range(q, q + padding):
+                whole[rows, column] = 0.0
         return whole
 
     @cached_property

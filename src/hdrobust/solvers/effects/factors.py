@@ -27,12 +27,12 @@ class Factors:
         pairs = zip(self.codes, self.sizes, strict=True)
         return np.concatenate([np.bincount(codes, rows, size) for codes, size in pairs])
 
-    def expand(self, effects: Array) -> Array:
-        """D effects: the sum of each row's effects."""
-        rows = effects.take(self.codes[0])
+    def expand(self, effects: Array, rows: slice = slice(None)) -> Array:
+        """D effects: the sum of each row's effects, for each set of them along the first axis."""
+        sums = effects.take(self.codes[0][rows], axis=-1)
         for codes, span in zip(self.codes[1:], self.spans[1:], strict=True):
-            rows += effects[span].take(codes)
-        return rows
+            sums += effects[..., span].take(codes[rows], axis=-1)
+        return sums
 
     def split(self, effects: Array) -> list[Array]:
         """An array for each factor, in the order in which they were given."""

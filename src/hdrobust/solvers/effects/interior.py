@@ -62,8 +62,8 @@ class _PrimalDual:
     ) -> None:
         self.A, self.y, self.slopes, self.coef = A, y, slopes, coef
         self.weights = A.projection.weights
-        self.shares = np.minimum(self.weights / _LIGHT, 1.0)
-        self.shares /= self.shares.mean()
+        shares = np.minimum(self.weights / _LIGHT, 1.0)
+        self.shares = shares / shares.mean() if shares.min() < 1 else 1.0
         self.resid = y - A.times(coef)
         self.slack = np.outer([-slopes[0], slopes[1]], self.weights)
         self.parts = np.maximum(np.outer([-1.0, 1.0], self.resid), 0.0)
@@ -88,11 +88,11 @@ class _PrimalDual:
 
         # `fall` and `drop` are the shares of each slack and each part that a full step removes.
         _, fall = self._direction(inverse, curvature, dual, self.resid)
-        drop = 1 - fall
-        is_clear = not np.any((fall > 0.3) & (drop > 0.3))
+        is_clear = not np.any((fall > 0.3) & (fall < 0.7))
         found = self._finish(dual, fall > 0.5) if is_clear or self.is_late else None
         if found and found.error <= TOLERANCE:
             return found
+        drop = 1 - fall
         dual_length, length = _length(fall), _length(drop)
         products = slack * parts
         gap = self.gap - length * np.vdot(products, drop) - dual_length * np.vdot(products, fall)
@@ -144,8 +144,9 @@ class _PrimalDual:
             resid = self.y - A.times(coef)
             psi -= free / weights * A.times(inverse(A.adjoint(weights * psi)))
             np.clip(psi, left, right, out=psi)
+        del inverse
 
-        tied = np.abs(resid) <= _ROUNDING * self.magnitudes(coef)
+        tied = _ROUNDING * self.magnitudes(coef) >= np.abs(resid)
         psi = np.where(tied, psi, np.where(resid > 0, right, left))
         imbalance = np.abs(A.adjoint(weights * psi)) / np.sqrt(A.squares)
         error = imbalance.max() / (norm(weights) * np.sqrt(-left * right))
@@ -154,12 +155,13 @@ class _PrimalDual:
     def magnitudes(self, coef: Array) -> Array:
         """The size of the terms of each residual, which sets its rounding error."""
         A = self.A
-        sizes = np.abs(self.y) + A.factors.expand(np.abs(coef[A.width :]))
+        sizes = A.factors.expand(np.abs(coef[A.width :]))
+        sizes += np.abs(self.y)
         for column, slope in zip(A.columns, coef, strict=False):
             sizes += np.abs(slope * column)
         # Coefficients that have run away must not excuse their own residuals.
         np.minimum(sizes, 1e3 * np.abs(self.y).max(), out=sizes)
-        return sizes + typical_size(sizes) + typical_size(self.y)
+        return sizes + (typical_size(sizes) + typical_size(self.y))
 
 
 def _length(share: Array) -> float:

@@ -31,7 +31,8 @@ class Projection:
     def __init__(self, codes: Sequence[np.ndarray] | Factors, weights: Array | None = None) -> None:
         self.factors = codes if isinstance(codes, Factors) else Factors(codes)
         self._schur: Schur | None = None
-        self._set_weights(np.ones(self.factors.shape[0]) if weights is None else weights)
+        ones = np.broadcast_to(1.0, self.factors.shape[0])
+        self._set_weights(ones if weights is None else weights)
 
     def reweighted(self, weights: Array) -> "Projection":
         """The projection for other weights, which must be positive on the same rows."""

@@ -9,7 +9,7 @@ from hdrobust.checks import listed, require_finite
 from hdrobust.errors import DependentColumnsError
 from hdrobust.solvers.design import Coordinates
 from hdrobust.solvers.effects.projection import Projection
-from hdrobust.solvers.linalg import EPS, Inverse, definite_factor, norm
+from hdrobust.solvers.linalg import EPS, Inverse, definite_factor, norm, row_blocks
 
 # A column is absorbed if the effects leave less than this share of it.
 _ABSORBED = 1e-12
@@ -93,25 +93,34 @@ class WithinDesign:
     @cached_property
     def inverse_gram(self) -> Inverse:
         """A solver for A'WA, with the projection's weights, under which Z is orthogonal to D."""
-        return self._invert(self.projection, self.columns.copy(), np.zeros_like(self._between))
+        return self._invert(self.projection, np.zeros_like(self._between))
 
     def invert_hessian(
         self, curvature: Array, diagonal: Array | None = None, *, rough: bool = False
     ) -> Inverse:
         """A solver for A' diag(curvature) A. Effects go with no penalty, so with no diagonal."""
-        positive = np.maximum(curvature, 1e-40 * curvature.max() or 1.0)
-        projection, within = self.projection.reweighted(positive), self.columns.copy()
-        return self._invert(projection, within, projection.sweep(within))
+        floor = 1e-40 * curvature.max() or 1.0
+        positive = curvature if curvature.min() >= floor else np.maximum(curvature, floor)
+        projection = self.projection.reweighted(positive)
+        return self._invert(projection, np.array([projection.effects(z) for z in self.columns]))
 
-    def _invert(self, projection: Projection, within: Array, between: Array) -> Inverse:
+    def _invert(self, projection: Projection, between: Array) -> Inverse:
+        """`between` has the effects that fit each column under the projection's weights."""
         if not self.width:
             return projection.solve
-        within *= np.sqrt(projection.weights)
-        factor = definite_factor(within @ within.T)
+        width, is_swept = self.width, not between.any()
+        gram = np.zeros((width, width))
+        for rows in row_blocks(self.shape[0], width):
+            fitted = 0.0 if is_swept else self.factors.expand(between, rows)
+            within = self.columns[:, rows] - fitted
+            within *= np.sqrt(projection.weights[rows])
+            gram += within @ within.T
+        factor = definite_factor(gram)
 
+        # It must not refer to self, which keeps it: the columns would outlive the fit in a cycle.
         def solve(vector: Array) -> Array:
-            totals = vector[self.width :]
-            slopes = factor.solve(vector[: self.width] - between @ totals)
+            totals = vector[width:]
+            slopes = factor.solve(vector[:width] - between @ totals)
             return np.concatenate([slopes, projection.solve(totals) - slopes @ between])
 
         return solve
