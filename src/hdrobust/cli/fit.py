@@ -9,23 +9,26 @@ from typing import Any
 
 import hdrobust as hd
 from hdrobust.cli import records
-from hdrobust.cli.console import note, progress
+from hdrobust.cli.console import note
 from hdrobust.cli.model import build_model, quoting_cells
 from hdrobust.cli.output import Records, check_destinations, format_table, write_csv, write_json
 from hdrobust.cli.records import Fitted
 from hdrobust.data.files import Reading, read_new_rows, read_table
+from hdrobust.progress import progress, report
 from hdrobust.results import Fit
 from hdrobust.results.quantiles import fit_quantiles
+from hdrobust.solvers.quantile.compiled import expect_few_fits
 from hdrobust.spelling import AUTO, LEARN, as_penalty, parse_loss
 
 
 def run(options: Namespace) -> None:
     estimator = _estimator(options)
     _check(options)
+    expect_few_fits()
     reading = Reading(
         options.sheet, options.header, options.separator, options.decimal, options.encoding
     )
-    with progress(f"reading {options.file}"):
+    with progress(f"reading {options.file}", in_logs=True):
         table = read_table(options.file, reading)
         model = build_model(table, options)
         if options.predict:
@@ -38,11 +41,11 @@ def run(options: Namespace) -> None:
         note(message)
 
     alpha = round(1 - options.level, 15)
-    with progress(f"fitting {len(model.data):,} rows") as set_stage:
+    with progress(f"fitting {len(model.data):,} rows", in_logs=True):
         with quoting_cells(table, "correct it, or drop such rows with --drop-missing"):
             fit: Callable[..., Fitted] = fit_quantiles if options.quantiles else hd.fit
             fitted = fit(**model.arguments, **estimator)
-        set_stage("computing the intervals")
+        report("computing the intervals")
         summary = fitted.summary(alpha)
         result = {"coefficients": records.coefficients(fitted, alpha)}
         if options.test:
@@ -50,10 +53,10 @@ def run(options: Namespace) -> None:
         if options.joint_test:
             result["joint_tests"] = records.by_level(fitted, records.f_tests, options.joint_test)
         if options.predict:
-            set_stage("predicting")
+            report("predicting")
             with _naming(options.predict), quoting_cells(new_table, "a prediction needs it"):
                 result["predictions"] = records.predictions(fitted, new_rows, alpha)
-        set_stage("writing the results")
+        report("writing the results")
         _write(fitted, result, options, alpha)
 
     print(summary)

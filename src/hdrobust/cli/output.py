@@ -61,9 +61,11 @@ def write_csv(path: Path, records: Records) -> None:
 
 
 def _csv_cell(value: Any) -> Any:
+    if isinstance(value, float):
+        return "" if math.isnan(value) else value
     if isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r")):
         return f"'{value}"  # or a spreadsheet would run it as a formula
-    return "" if _is_absent(value) else value
+    return "" if value is None else value
 
 
 def write_json(path: Path, result: Mapping[str, Any]) -> None:

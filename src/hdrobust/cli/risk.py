@@ -2,13 +2,13 @@
 
 import math
 from argparse import Namespace
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from itertools import groupby, product
 from typing import Any
 
-from hdrobust.cli.console import progress
 from hdrobust.cli.curves import Curve, plot_curves, read_curves
 from hdrobust.cli.output import Records, check_destinations, format_table, write_csv, write_json
+from hdrobust.progress import progress, report
 
 TABLE_KAPPAS = [0.01, 0.05, *(tenths / 10 for tenths in range(1, 10))]
 PLOT_KAPPAS = sorted({*TABLE_KAPPAS, *(fortieths / 40 for fortieths in range(1, 37))})
@@ -21,19 +21,19 @@ variance 1. At a finite size the risk is higher by a fraction of about 1 / min(p
 def run(options: Namespace) -> None:
     _check(options)
     target = options.se**2 * options.p if options.se else options.r2
-    with progress("solving") as set_stage:
+    with progress("solving", in_logs=True):
         curves = read_curves(options)
         if target:
-            records = _plan(curves, options.p, target, set_stage)
+            records = _plan(curves, options.p, target)
             text = _plan_text(records, options.p, target)
         elif options.n:
             records = _compare(curves, options.p, options.n)
             text = _comparison_text(records, options.p, options.n)
         else:
-            records = _tabulate(curves, options.kappa or _kappas(TABLE_KAPPAS, options), set_stage)
+            records = _tabulate(curves, options.kappa or _kappas(TABLE_KAPPAS, options))
             text = _table_text(records)
         if options.plot:
-            points = _tabulate(curves, options.kappa or _kappas(PLOT_KAPPAS, options), set_stage)
+            points = _tabulate(curves, options.kappa or _kappas(PLOT_KAPPAS, options))
             plot_curves(points, f"Errors: {options.errors}").savefig(options.plot, dpi=150)
     if options.csv:
         write_csv(options.csv, records)
@@ -60,10 +60,10 @@ def _kappas(grid: list[float], options: Namespace) -> list[float]:
     return grid + PENALISED_KAPPAS if options.penalty else grid
 
 
-def _tabulate(curves: dict[str, Curve], kappas: list[float], show: Callable) -> Records:
+def _tabulate(curves: dict[str, Curve], kappas: list[float]) -> Records:
     records, cases = [], list(product(dict.fromkeys(kappas), curves))
     for count, (kappa, name) in enumerate(cases, start=1):
-        show(f"solving {count} of {len(cases)}")
+        report(f"solving {count} of {len(cases)}")
         records.append({"kappa": kappa, "loss": name, **curves[name](kappa)._asdict()})
     return records
 
@@ -107,10 +107,10 @@ def _comparison_text(records: Records, p: int, n: int) -> str:
     return f"{format_table(records)}\n\n{verdict}\n{LIMIT_CAVEAT}"
 
 
-def _plan(curves: dict[str, Curve], p: int, target: float, show: Callable) -> Records:
+def _plan(curves: dict[str, Curve], p: int, target: float) -> Records:
     records = []
     for count, (name, curve) in enumerate(curves.items(), start=1):
-        show(f"finding n for {name}, {count} of {len(curves)}")
+        report(f"finding n for {name}, {count} of {len(curves)}")
         records.append(_size_record(name, curve, p, least_rows(curve, p, target)))
     return records
 

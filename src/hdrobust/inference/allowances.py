@@ -16,6 +16,7 @@ from hdrobust.losses import Loss
 PULL = 1.6
 # A fit that varies over more steps than this averages them out.
 FEW_STEPS = 3
+_SAMPLE = 4000
 
 
 def shift(geometry: Geometry, by_row: Array | float) -> Array:
@@ -50,7 +51,9 @@ def lattice(geometry: Geometry, y: Array, resid: Array) -> Array:
     values, fitted, none = np.unique(y), y - resid, np.empty((len(geometry.factor), 0))
     if not 1 < len(values) < geometry.size / 2:
         return none
-    above = np.clip(values.searchsorted(np.sort(fitted)), 1, len(values) - 1)
+    above = np.clip(
+        values.searchsorted(np.sort(fitted)[:: 1 + len(y) // _SAMPLE]), 1, len(values) - 1
+    )
     step = median(values[above] - values[above - 1])
     spare = np.count_nonzero(np.abs(resid) < 1e-9 * step) > geometry.rank
     if spare or fitted.std() < FEW_STEPS * step:

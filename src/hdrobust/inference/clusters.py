@@ -15,6 +15,7 @@ from hdrobust.inference.covariance import Covariance
 from hdrobust.inference.geometry import Geometry
 from hdrobust.inference.linearisation import Linearisation
 from hdrobust.inference.noise import Noise
+from hdrobust.inference.ranks import renumbered
 from hdrobust.solvers import Projection
 
 
@@ -32,7 +33,7 @@ class Clustered(Covariance):
 
     @classmethod
     def of(cls, fit: Linearisation, labels: np.ndarray, absorbed: list[np.ndarray]) -> "Clustered":
-        geometry, codes = fit.geometry, (np.cumsum(np.bincount(labels) > 0) - 1)[labels]
+        geometry, codes = fit.geometry, renumbered(labels)
         basis, resid, ones = _beside_effects(fit, codes, absorbed)
         counts, (q, width) = np.bincount(codes), (geometry.basis.shape[1], basis.shape[1])
         scores, sums = np.empty((len(counts), width)), np.zeros((len(counts), width))

@@ -5,7 +5,7 @@ import numpy as np
 from hdrobust.arrays import Array
 from hdrobust.inference.linearisation import Linearisation
 from hdrobust.inference.noise import Noise
-from hdrobust.inference.ranks import median
+from hdrobust.inference.ranks import median, renumbered
 from hdrobust.inference.spread import Spread
 from hdrobust.inference.step import Equation
 
@@ -39,12 +39,12 @@ def _squared_scores(equation: Equation, noise: Noise, spread: Spread) -> Array:
     sample = np.sort(errors.standard)[ranks]
     # It is a smooth function of the size and the step, so a few rows of each kind stand for all.
     own, sizes = spread.sizes[seen], spread.left_out_sizes[seen]
-    kinds = np.round(8 * np.log(own)) * 1e4 + np.round(8 * np.log(steps / noise.step))
-    kind = np.unique(kinds).searchsorted(kinds)
+    steps = np.maximum(steps, 1e-8 * noise.step)
+    first, second = (np.round(8 * np.log(each)).astype(int) for each in (own, steps / noise.step))
+    kind = renumbered((first - first.min()) * (np.ptp(second) + 1) + second - second.min())
     count = np.bincount(kind)
     own, sizes, steps = (np.bincount(kind, each) / count for each in (own, sizes, steps))
     points = errors.centre * own + sizes * sample[:, None]
-    steps = np.maximum(steps, 1e-8 * noise.step)
     squares = np.mean(((points - equation.loss.prox(points, steps)) / steps) ** 2, axis=0)
     return _matched(squares[kind] + 1e-9 * np.mean(equation.psi**2), equation.psi**2)
 

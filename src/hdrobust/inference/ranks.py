@@ -1,8 +1,4 @@
-"""Order statistics of values that hold no NaN.
-
-NumPy vectorises the selection of one rank, but not of several, which `np.median` asks for. These
-are seven times as fast on long arrays, and have less overhead on short ones.
-"""
+"""Ranks and order statistics, of values that hold no NaN."""
 
 import numpy as np
 
@@ -15,6 +11,12 @@ def ranked(values: Array, rank: int) -> float:
 
 
 def median(values: Array) -> float:
+    """Seven times as fast as `np.median`, whose selection of several ranks is not vectorised."""
     half = len(values) // 2
     split = np.partition(values, half)
     return float(split[half] if len(values) % 2 else (split[:half].max() + split[half]) / 2)
+
+
+def renumbered(codes: np.ndarray) -> np.ndarray:
+    """The rank of each code among the distinct ones, for small codes that are not negative."""
+    return (np.cumsum(np.bincount(codes) > 0) - 1)[codes]

@@ -20,6 +20,7 @@ from hdrobust.inference.selection import Selection
 from hdrobust.inference.symmetry import symmetry_pvalue, tied_share
 from hdrobust.losses import L2, Huber, Loss
 from hdrobust.penalties import Penalty, Ridge
+from hdrobust.progress import report
 from hdrobust.solvers import column_scales
 
 _RATIO = 2**0.5  # of one alpha to the next; ridge, whose error is flatter, takes double steps
@@ -117,6 +118,7 @@ def _follow(regression: Regression, loss: Loss, penalty: Penalty) -> list[_Point
     alpha, points, fitter = first, list[_Point](), PathFitter(regression)
     while alpha > first / _RANGE:
         scaled, weighted = _scaled(regression, loss, resid), penalty.with_alpha(alpha)
+        report(f"tuning under {type(loss).__name__}: fit {len(points) + 1}, at alpha {alpha:.2g}")
         slopes, left_out = fitter.fit(scaled, weighted)
         if points and np.isnan(left_out.resid[regression.used]).all():
             break

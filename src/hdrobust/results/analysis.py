@@ -24,6 +24,7 @@ from hdrobust.inference.selection import Selection
 from hdrobust.inference.spread import Covariates, Spread, fit_spread
 from hdrobust.inference.uncertainty import Uncertainty, assess
 from hdrobust.inference.wald import FTest, TTest
+from hdrobust.progress import progress_if_large
 from hdrobust.solvers.threads import limited_threads
 
 PENALISED = "a penalised estimate is biased by an unknown amount"
@@ -31,11 +32,12 @@ T = TypeVar("T")
 
 
 def _stage(compute: Callable[["Analysis"], T]) -> "cached_property[T]":
-    """A cached property, computed under the solvers' limit on threads."""
+    """A cached property, which shows its progress and keeps the solvers' limit on threads."""
 
     @wraps(compute)
     def limited(analysis: "Analysis") -> T:
-        with limited_threads(analysis.inputs.X.shape):
+        X = analysis.inputs.X
+        with progress_if_large("computing the intervals", X.size), limited_threads(X.shape):
             return compute(analysis)
 
     return cached_property(limited)

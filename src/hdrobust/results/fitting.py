@@ -15,6 +15,7 @@ from hdrobust.inference.tuning import fit_penalised
 from hdrobust.inference.uncertainty import COV_TYPES
 from hdrobust.losses import Loss
 from hdrobust.penalties import Penalty
+from hdrobust.progress import progress_if_large
 from hdrobust.results.analysis import Analysis
 from hdrobust.results.model import Fit
 from hdrobust.solvers.threads import limited_threads
@@ -80,7 +81,8 @@ def fit(
     clusters = clusters_of(inputs, cov_type, cluster)
     if clusters and penalty and penalty.alpha is None and not inputs.absorbed:
         raise ValueError("tuning leaves out one row at a time, so it takes no cluster: give alpha")
-    with naming_columns(inputs), limited_threads(inputs.X.shape):
+    shown = progress_if_large("fitting", inputs.X.size)
+    with shown, naming_columns(inputs), limited_threads(inputs.X.shape):
         selection = _select(regression_of(inputs), loss, penalty)
     return Fit(Analysis(inputs, selection, cov_type, clusters))
 

@@ -13,6 +13,7 @@ from hdrobust.data.containers import is_pandas, labelled
 from hdrobust.inference.geometry import Geometry, measure
 from hdrobust.inference.selection import Selection
 from hdrobust.losses import Quantile
+from hdrobust.progress import progress, report
 from hdrobust.results.analysis import Analysis
 from hdrobust.results.fitting import clusters_of, naming_columns, regression_of
 from hdrobust.results.model import Fit
@@ -72,8 +73,8 @@ class QuantileFits:
         solutions = solve_quantiles(
             inputs.X, inputs.y, levels, intercept=inputs.intercept, **options
         )
-        with naming_columns(inputs):
-            self._solutions = dict(zip(levels, solutions, strict=True))
+        with progress("fitting"), naming_columns(inputs):
+            self._solutions = dict(zip(self._counted("fitting"), solutions, strict=True))
         self._tables: dict[float, DataFrame] = {}
 
     def __repr__(self) -> str:
@@ -124,7 +125,9 @@ class QuantileFits:
 
         if alpha not in self._tables:
             # Each fit's inference holds several numbers a row, so only its table is kept.
-            tables = {level: self._fit(level).table(alpha) for level in self.quantiles}
+            with progress("computing the intervals"):
+                levels = self._counted("computing the intervals of")
+                tables = {level: self._fit(level).table(alpha) for level in levels}
             self._tables[alpha] = pd.concat(tables, names=["quantile", "term"]).reset_index()
         return self._tables[alpha].copy()
 
@@ -148,11 +151,17 @@ class QuantileFits:
 
     def predict_quantile(self, X_new: Any, weights: Any = None, *, absorb: Any = None) -> Any:
         """`predict`, corrected as in `Fit.predict_quantile` for the pull towards the median."""
-        columns = [
-            self._fit(level).predict_quantile(X_new, level, weights, absorb=absorb)
-            for level in self.quantiles
-        ]
+        with progress("predicting"):
+            columns = [
+                self._fit(level).predict_quantile(X_new, level, weights, absorb=absorb)
+                for level in self._counted("predicting")
+            ]
         return self._sorted(columns)
+
+    def _counted(self, work: str) -> Iterator[float]:
+        for count, level in enumerate(self.quantiles, 1):
+            report(f"{work} quantile {count} of {len(self)}")
+            yield level
 
     def _sorted(self, columns: list[Any]) -> Any:
         values = np.sort(np.column_stack(columns), axis=1)

@@ -7,6 +7,7 @@ from hdrobust.simulation.cells import Cell, Sample
 from hdrobust.simulation.estimators import estimator
 from hdrobust.simulation.measures import measure_function
 from hdrobust.simulation.methods import Method
+from hdrobust.solvers.quantile.compiled import always_compile
 
 OK = "ok"
 
@@ -17,8 +18,6 @@ def run_replicates(
     cell: Cell, wanted: dict[Method, list[int]], seed: int
 ) -> dict[Method, list[Row]]:
     """One row for each method and each index wanted of it. A failed fit is a row too."""
-    from hdrobust.solvers.quantile.compiled import always_compile  # loads Numba
-
     always_compile()
     indices = {method: set(chosen) for method, chosen in wanted.items()}
     for method in wanted:

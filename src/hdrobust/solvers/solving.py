@@ -12,6 +12,8 @@ from hdrobust.solvers.checks import checked_data
 from hdrobust.solvers.design import Coordinates, column_scales
 from hdrobust.solvers.effects.fits import fit_absorbed
 from hdrobust.solvers.observations import Observations, Reduction
+from hdrobust.solvers.quantile.fits import fit_linear, fit_linear_lasso
+from hdrobust.solvers.quantile.levels import fit_levels
 from hdrobust.solvers.smooth.fits import fit_convex
 from hdrobust.solvers.smooth.problem import Problem
 from hdrobust.solvers.smooth.terms import AbsoluteTerm, ProxTerm, Term
@@ -85,8 +87,6 @@ def solve_quantiles(
     if whole.factors:
         fits = fit_absorbed(reduction.data, losses)
     else:
-        from hdrobust.solvers.quantile.levels import fit_levels  # loads Numba
-
         fits = fit_levels(reduction.data, losses)
     for loss in losses:
         with np.errstate(all="ignore"), limited_threads(whole.X.shape):
@@ -100,8 +100,6 @@ def _fit_plain(data: Observations, loss: Loss, start: Iterate | None) -> Iterate
         return next(fit_absorbed(data, [loss], start))
     design = Coordinates(X, intercept)
     if isinstance(loss, PiecewiseLinear):
-        from hdrobust.solvers.quantile.fits import fit_linear  # loads Numba
-
         return design.restore(fit_linear(design, y, loss, weights))
     inverse_gram = design.condition().factor.solve
     return _fit_from(
@@ -120,8 +118,6 @@ def _fit_penalised(
     design = Coordinates(data.X, data.intercept)
     ridge, term = _penalty_terms(design, penalty, strength, units)
     if isinstance(loss, PiecewiseLinear) and ridge is None and isinstance(term, AbsoluteTerm):
-        from hdrobust.solvers.quantile.fits import fit_linear_lasso  # loads Numba
-
         weights = np.ones(len(data.y)) if data.weights is None else data.weights
         return design.restore(fit_linear_lasso(design.matrix, data.y, loss, weights, term.bounds))
     return _fit_from(design, Problem(design.matrix, data.y, loss, data.weights, ridge, term), start)
