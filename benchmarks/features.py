@@ -20,7 +20,7 @@ from benchmarks.tables import Table, figure
 # The last two of each kind differ by ten times in their number of cells.
 SHAPES = [(400, 7), (30_000, 7), (300_000, 7), (800, 160), (2530, 506)]
 TINY = [(400, 3)]
-ROWS_A_PERSON = 6
+ROWS_A_PERSON, ROWS_A_FIRM = 6, 40
 
 
 def draw(n: int, p: int) -> pd.DataFrame:
@@ -35,7 +35,10 @@ def draw(n: int, p: int) -> pd.DataFrame:
     table["region"] = rng.choice(["east", "north", "south", "west"], n)
     table["y"] = X[:, :7].sum(axis=1) + shared + errors
     labels = {"person": person, "site": site, "year": rng.integers(2010, 2022, n)}
-    return table.assign(**labels, w=rng.uniform(0.5, 2, n)).round(4)
+    table = table.assign(**labels, w=rng.uniform(0.5, 2, n))
+    firms = n // ROWS_A_FIRM
+    table["firm"] = np.where(rng.random(n) < 0.25, rng.integers(0, firms, n), person % firms)
+    return table.round(4)
 
 
 @dataclass(frozen=True)
@@ -84,6 +87,7 @@ FEATURES = [
     Feature("clusters of six rows", {"cluster": "person"}),
     Feature("person effects", {"absorb": "person"}),
     Feature("person and year effects", {"absorb": ["person", "year"]}),
+    Feature("person and firm effects", {"absorb": ["person", "firm"]}),
     Feature("nine quantiles", {"quantiles": np.arange(1, 10) / 10}),
     Feature("quantiles with effects", {"quantiles": [0.25, 0.5, 0.75], "absorb": "person"}),
     Feature("tuned ridge", {"penalty": "ridge"}),

@@ -10,7 +10,7 @@ from solvers.hard_problems import ERRORS, draw, violation
 
 import hdrobust as hd
 from hdrobust.solvers import AbsorbedColumnsError, Projection, Solution, solve
-from hdrobust.solvers.effects import interior, schur
+from hdrobust.solvers.effects import interior, schur, sparse_system
 
 LAYOUTS = ["one", "pairs", "panel", "random", "few movers", "nested", "three"]
 LOSSES = [hd.L2(), hd.Huber(1.0), hd.Huber(0.02), hd.L1(), hd.Quantile(0.9), hd.Power(1.3)]
@@ -51,7 +51,7 @@ def storage(request, monkeypatch):
         monkeypatch.setattr(schur, "MAX_EXACT", 0)
     if request.param != "dense":
         monkeypatch.setattr(schur, "MAX_DENSE", 0)
-        monkeypatch.setattr(schur, "_MAX_CG_STEPS", 8)
+        monkeypatch.setattr(sparse_system, "_MAX_CG_STEPS", 8)
     return request.param
 
 

@@ -3,7 +3,7 @@ coefficients, of unknown sign; their squares are added to the covariance.
 """
 
 import numpy as np
-from scipy.linalg import lapack, solve_triangular
+from scipy.linalg import lapack, lu, solve_triangular
 
 from hdrobust.arrays import Array
 from hdrobust.inference.geometry import Geometry
@@ -51,9 +51,8 @@ def lattice(geometry: Geometry, y: Array, resid: Array) -> Array:
     values, fitted, none = np.unique(y), y - resid, np.empty((len(geometry.factor), 0))
     if not 1 < len(values) < geometry.size / 2:
         return none
-    above = np.clip(
-        values.searchsorted(np.sort(fitted)[:: 1 + len(y) // _SAMPLE]), 1, len(values) - 1
-    )
+    sample = np.sort(fitted)[:: 1 + len(y) // _SAMPLE]
+    above = np.clip(values.searchsorted(sample), 1, len(values) - 1)
     step = median(values[above] - values[above - 1])
     spare = np.count_nonzero(np.abs(resid) < 1e-9 * step) > geometry.rank
     if spare or fitted.std() < FEW_STEPS * step:
@@ -74,8 +73,8 @@ def flat_stretches(geometry: Geometry, loss: Loss, resid: Array, psi: Array, sca
     if not directions.size:
         return none
     # One direction for each of the rows that can move most freely, which holds the others still.
-    moves = geometry.basis @ directions
-    pivots = lapack.dgeqp3(moves.T)[1][: moves.shape[1]] - 1
+    moves, count = geometry.basis @ directions, directions.shape[1]
+    pivots = lu(moves, p_indices=True, check_finite=False)[0].argsort()[:count]
     directions = np.linalg.solve(moves[pivots].T, directions.T).T
     directions /= np.linalg.norm(directions, axis=0)
     moves = geometry.basis @ directions

@@ -9,6 +9,7 @@ from scipy.special import ndtri
 
 from hdrobust.arrays import Array
 from hdrobust.inference.ranks import median
+from hdrobust.solvers import row_blocks
 
 _FALSE_ALARMS = 0.1  # over all the features
 _BENT = 3.0  # in standard errors
@@ -40,9 +41,9 @@ def relative_widths(columns: list[Array], errors: Array, trusted: np.ndarray) ->
 def misfit(fitted: Array, errors: Array, bulk: np.ndarray) -> Array:
     """How far the mean may bend away from the fit at each row, if the bulk shows that it bends."""
     index = fitted - fitted[bulk].mean()
-    powers = np.vander(index / (index[bulk].std() or 1.0), 3)
-    line = np.linalg.lstsq(powers[bulk, 1:], powers[bulk, 0])[0]
-    bend = powers[:, 0] - powers[:, 1:] @ line
+    index /= index[bulk].std() or 1.0
+    bend = index**2  # less its line through the bulk
+    bend -= bend[bulk].mean() + (bend * index)[bulk].mean() * index
     terms = bend[bulk] * errors[bulk]
     if not abs(terms.sum()) > _BENT * np.linalg.norm(terms) or bend[bulk].std() < 1e-6:
         return 0 * errors
@@ -55,20 +56,25 @@ def _telling_features(columns: list[Array], sizes: Array, sides: list[np.ndarray
     share = trusted / np.count_nonzero(trusted)
     contrasts = np.array([side * (sizes - sizes[side].mean()) for side in sides])
     contrasts /= np.maximum(np.linalg.norm(contrasts, axis=1, keepdims=True), 1e-9)
-    raw = np.hstack(columns)
-    p = raw.shape[1]
-    centre = share @ raw
-    raw -= centre
-    distances = np.abs(raw)
-    means, deviates = share @ distances, np.hstack([contrasts @ raw, contrasts @ distances])
-    variances = share @ np.square(distances, out=distances)
+    centre = np.concatenate([share @ each for each in columns])
+    p = len(centre)
+    means, variances, deviates = np.zeros(p), np.zeros(p), np.zeros((2, 2 * p))
+    for rows in row_blocks(len(sizes), p):
+        raw = np.hstack([each[rows] for each in columns]) - centre
+        deviates[:, :p] += contrasts[:, rows] @ raw
+        distances = np.abs(raw, out=raw)
+        deviates[:, p:] += contrasts[:, rows] @ distances
+        means += share[rows] @ distances
+        variances += share[rows] @ np.square(distances, out=distances)
     spreads = np.concatenate([variances, variances - means**2])
     varies = spreads > np.tile(1e-9 * variances + (1e-12 * centre) ** 2, 2)
     varies[p + columns[0].shape[1] :] = False
     strength = np.abs(_agreed(*deviates)) / np.sqrt(np.where(varies, spreads, np.inf))
     telling = np.count_nonzero(strength > -ndtri(np.sqrt(_FALSE_ALARMS / (4 * p))))
-    best = np.argsort(-strength)[: min(telling, 1 + len(raw) // _ROWS_PER_FEATURE)]
-    features = raw[:, best % p] / means[best % p]
+    best = np.argsort(-strength)[: min(telling, 1 + len(sizes) // _ROWS_PER_FEATURE)]
+    by_column = [column for each in columns for column in each.T]
+    features = np.array([(by_column[j] - centre[j]) / means[j] for j in best % p])
+    features = features.reshape(len(best), len(sizes)).T
     features = np.arcsinh(np.where(best < p, features, np.abs(features)))
     return features - share @ features
 

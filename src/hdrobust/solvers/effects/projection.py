@@ -90,7 +90,8 @@ class Projection:
         if self._schur is None:
             return own
         if self._schur.is_exact:
-            return np.minimum(own + self.weights * self._schur.variances(), 1.0)
+            others = self.weights * self._schur.variances(self.weights, self._inverse)
+            return np.minimum(own + others, 1.0)
         # The other factors take a share of what the first leaves. Random signs estimate it, as in
         # Kline, Saggio and Sølvsten (2020), by a ratio that is exact where the share is 0 or 1.
         rng, codes, root = np.random.default_rng(0), self.factors.codes[0], np.sqrt(self.weights)

@@ -13,19 +13,17 @@ import numpy as np
 from scipy import sparse
 from scipy.linalg import lapack
 from scipy.sparse.csgraph import connected_components
-from scipy.sparse.linalg import LinearOperator, cg, splu
 
 from hdrobust.arrays import Array
 from hdrobust.solvers.effects.factors import Factors
-from hdrobust.solvers.linalg import Cholesky, definite_factor
+from hdrobust.solvers.effects.sparse_system import SparseSystem
+from hdrobust.solvers.linalg import Cholesky, definite_factor, row_blocks
 
 # The most levels for which a dense matrix serves each solve, and the rank and the leverages.
 MAX_DENSE, MAX_EXACT = 1000, 3000
 _RANK_TOLERANCE = 1e-10
 # It keeps the matrix definite under rounding, and where a dependence of three factors was missed.
 _RIDGE = 1e-14
-# The sparse matrix is preconditioned by its diagonal, then by the entries above each threshold.
-_THRESHOLDS, _MAX_CG_STEPS = (0.03, 1e-3, 0.0), 100
 
 
 class Schur:
@@ -45,11 +43,16 @@ class Schur:
         self.kept: np.ndarray = earlier.kept if earlier else self._independent(matrix, weights)
         if len(self.kept):
             self._matrix = matrix[self.kept][:, self.kept]
-            self._system: Cholesky | _SparseSystem = (
+            self._system: Cholesky | SparseSystem = (
                 definite_factor(_dense(self._matrix))
                 if self.is_dense
-                else _SparseSystem(self._matrix)
+                else SparseSystem(self._matrix, earlier.stage if earlier else None)
             )
+
+    @property
+    def stage(self) -> int:
+        """How strong a preconditioner this graph has needed, as it will under other weights."""
+        return self._system.stage if isinstance(self._system, SparseSystem) else 0
 
     def solve(self, totals: Array) -> Array:
         effects = np.zeros(self.size)
@@ -57,25 +60,34 @@ class Schur:
             effects[self.kept] = self._system.solve(totals[self.kept])
         return effects
 
-    def variances(self) -> Array:
-        """s'K s for each row, where K is the dense inverse and s the dummies less their means."""
+    def variances(self, weights: Array, scales: Array) -> Array:
+        """s'K s for each row, where K is the dense inverse and s the dummies less their means.
+
+        `scales` has one over the total weight of each first level.
+        """
         first, levels = self.factors.codes[0], self._levels()
         if not len(self.kept):
             return np.zeros(len(first))
         inverse = np.zeros((self.size, self.size))
         lower = np.tril(lapack.dpotri(definite_factor(_dense(self._matrix)).lower, lower=1)[0])
         inverse[np.ix_(self.kept, self.kept)] = lower + np.tril(lower, -1).T
-        variances = sum((inverse[a, b] for a in levels for b in levels), np.zeros(len(first)))
-        order = np.argsort(first)
-        step = 1 + 2**19 // self.size  # first levels to a block
-        starts = np.arange(0, self.factors.sizes[0], step)
-        blocks = np.split(order, first[order].searchsorted(starts[1:]))
-        for start, rows in zip(starts, blocks, strict=True):
-            shares, local = self.shares[start : start + step], first[rows] - start
-            means = shares @ inverse
-            variances[rows] += (shares * means).sum(axis=1)[local]
-            variances[rows] -= 2 * sum(means[local, each[rows]] for each in levels)
-        return np.maximum(variances, 0.0)
+        own = sum((inverse[a, b] for a in levels for b in levels), np.zeros(len(first)))
+        crossed = sum(self._with_means(inverse, each) for each in levels)
+        of_means = np.bincount(first, weights * crossed, len(scales)) * scales
+        return np.maximum(own - 2 * crossed + of_means[first], 0.0)
+
+    def _with_means(self, inverse: Array, levels: np.ndarray) -> Array:
+        """For each row, K's row at its level times the mean dummies of its first level."""
+        first = self.factors.codes[0]
+        if not sparse.issparse(self.shares):
+            return (self.shares @ inverse)[first, levels]
+        products = np.empty(len(first))
+        for rows in row_blocks(len(first), 1):
+            means = self.shares[first[rows]].tocoo()
+            row, level = means.coords
+            terms = means.data * inverse[levels[rows][row], level]
+            products[rows] = np.bincount(row, terms, means.shape[0])
+        return products
 
     def _levels(self) -> list[np.ndarray]:
         pairs = zip(self.factors.codes[1:], self.spans, strict=True)
@@ -151,50 +163,3 @@ def _references(factors: Factors, used: np.ndarray) -> list[np.ndarray]:
             choices.append(np.unique(labels, return_index=True)[1])
         masks.append(np.isin(np.arange(size), max(choices, key=len)))
     return masks
-
-
-class _SparseSystem:
-    """Conjugate gradients, preconditioned by the factors of ever more of the matrix.
-
-    A well connected graph needs only its diagonal, and its factors would be dense. A poorly
-    connected one needs its factors, and they are sparse.
-    """
-
-    def __init__(self, matrix: Any) -> None:
-        self.scale = 1 / np.sqrt(matrix.diagonal())
-        entries = matrix.tocoo()
-        rows, columns = entries.coords
-        # An entry is strong if it is much of either of its two diagonal entries.
-        self.strength = (
-            np.abs(entries.data) * np.maximum(self.scale[rows], self.scale[columns]) ** 2
-        )
-        entries.data = entries.data * self.scale[rows] * self.scale[columns]
-        self.entries, self.matrix = entries, entries.tocsr()
-        self.thresholds, self.preconditioner = list(_THRESHOLDS), None
-
-    def __getstate__(self) -> dict[str, Any]:
-        """SuperLU's factors cannot be pickled, so a copy starts again without them."""
-        return vars(self) | {"thresholds": list(_THRESHOLDS), "preconditioner": None}
-
-    def solve(self, totals: Array) -> Array:
-        target, found = totals * self.scale, None
-        while True:
-            steps = _MAX_CG_STEPS if self.thresholds else 5
-            found, failed = cg(
-                self.matrix, target, found, rtol=1e-13, maxiter=steps, M=self.preconditioner
-            )
-            if not (failed and self.thresholds):
-                return found * self.scale
-            self._factorise(self.thresholds.pop(0))
-
-    def _factorise(self, threshold: float) -> None:
-        strong, shape = self.strength >= threshold, self.matrix.shape
-        rows, columns = (each[strong] for each in self.entries.coords)
-        part = sparse.csc_array((self.entries.data[strong], (rows, columns)), shape)
-        factors = splu(
-            part,
-            permc_spec="MMD_AT_PLUS_A",
-            diag_pivot_thresh=0.0,
-            options={"SymmetricMode": True},
-        )
-        self.preconditioner = LinearOperator(shape, factors.solve, dtype=float)
