@@ -67,13 +67,13 @@ class SparseSystem:
     def _preconditioner(self) -> LinearOperator | None:
         if not self.stage:
             return None
-        (rows, columns), values, shape = self.entries.coords, self.entries.data, self.matrix.shape
-        sizes = np.abs(values) / (self.scale[rows] * self.scale[columns])
-        tree = minimum_spanning_tree(sparse.coo_array((-sizes, (rows, columns))))
-        kept = sparse.csr_array(tree + tree.T)[rows, columns] != 0
-        kept |= self.strength >= _THRESHOLDS[self.stage]
+        (rows, columns), shape = self.entries.coords, self.matrix.shape
+        sizes = np.abs(self.entries.data) / (self.scale[rows] * self.scale[columns])
+        tree = minimum_spanning_tree(sparse.coo_array((-sizes, (rows, columns)), shape))
+        is_strong = self.strength >= _THRESHOLDS[self.stage]
+        kept = sparse.csr_array((is_strong, (rows, columns)), shape) + abs(tree + tree.T) > 0
         factors = splu(
-            sparse.csc_array((values[kept], (rows[kept], columns[kept])), shape),
+            sparse.csc_array(self.matrix * kept),
             permc_spec="MMD_AT_PLUS_A",
             diag_pivot_thresh=0.0,
             options={"SymmetricMode": True},
