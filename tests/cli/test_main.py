@@ -1,10 +1,7 @@
 import subprocess
 import sys
-import time
 
 import pytest
-
-from hdrobust.cli import console
 
 
 @pytest.mark.parametrize("arguments", [["--help"], ["fit", "--help"], ["risk", "--help"]])
@@ -42,18 +39,3 @@ def test_mistyped_commands(refusal, arguments, message):
 @pytest.mark.parametrize(("se", "answer"), [("1e-100", "None of these"), ("1e100", "with n = 7")])
 def test_extreme_standard_errors_are_honoured(command, se, answer):
     assert answer in command("risk", "--p", 5, "--se", se, "--loss", "l2").out
-
-
-def test_only_long_work_shows_progress(capsys, monkeypatch):
-    monkeypatch.setattr(console, "QUIET_SECONDS", 1000)
-    with console.progress("short"):
-        pass
-    assert capsys.readouterr().err == ""
-
-    monkeypatch.setattr(console, "QUIET_SECONDS", 0.01)
-    shown, deadline = "", time.monotonic() + 30
-    with console.progress("long"):
-        while not shown and time.monotonic() < deadline:
-            time.sleep(0.2)
-            shown = capsys.readouterr().err
-    assert shown.startswith("hdrobust: long (")

@@ -77,10 +77,6 @@ def test_rows_of_high_leverage_lean_on_the_model():
     assert widths(lambda rng: rng.lognormal(size=(300, 30)), hd.L2(), 15).mean() < 1.2
 
 
-def test_small_groups_are_shrunk_towards_the_typical_size():
-    assert widths(groups(3), hd.L1(), 5, intercept=False).mean() < 1.63
-
-
 def test_small_groups_follow_their_own_size():
     sizes = np.where(np.arange(300) // 5 % 6 == 1, 3.0, 1.0)
     found = fits(groups(5), lambda rng: sizes * normal(rng), hd.L1(), 20, intercept=False)

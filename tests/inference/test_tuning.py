@@ -172,3 +172,20 @@ def test_what_cannot_be_tuned_is_refused():
         hd.fit(np.ones((50, 1)), y, penalty=hd.Ridge())
     with pytest.raises(ValueError, match="only a tuned penalty"):
         hd.fit(X, y, hd.L2(), penalty=hd.Ridge(1.0)).plot_path()
+
+
+@pytest.mark.parametrize("penalty", PENALTIES)
+@pytest.mark.parametrize("loss", [hd.L2(), hd.Huber(1.0)])
+@pytest.mark.parametrize("intercept", [True, False])
+def test_a_tall_path_has_the_fits_that_each_alpha_gives_alone(penalty, loss, intercept):
+    X, y, _ = draw(400, 8, tail=4, nonzero=4)
+    X[:, 0], X[:, 7] = 50 + 10 * X[:, 0], X[:, 5] + 1e-3 * X[:, 7]
+    weights = np.random.default_rng(0).choice([0, 0.5, 1, 4], 400)
+    tuned = hd.fit(X, y, loss, intercept, weights, penalty)
+    path = tuned.path
+    for alpha, slopes, df in zip(path.alphas, path.slopes, path.df, strict=True):
+        alone = hd.fit(X, y, loss, intercept, weights, tuned.penalty.with_alpha(alpha))
+        np.testing.assert_allclose(slopes, alone.params[-8:], atol=1e-5)
+        assert df == pytest.approx(alone._analysis.left_out.df, rel=1e-4)
+    again = hd.fit(X, y, loss, intercept, weights, tuned.penalty)
+    np.testing.assert_allclose(tuned.loo_resid, again.loo_resid, atol=1e-6)

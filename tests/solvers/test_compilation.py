@@ -49,3 +49,14 @@ def test_the_loops_are_right_in_python_too(errors, monkeypatch):
         X, y = draw(rng, 30, rng.choice([1, 5, 25]), design, errors)
         loss = hd.Quantile(rng.choice([0.5, 0.1]))
         assert violation(solve(X, y, loss), X, y, loss) < 1e-9
+
+
+def test_a_small_command_does_not_load_numba(tmp_path):
+    table = np.random.default_rng(0).standard_normal((300, 3))
+    np.savetxt(tmp_path / "data.csv", table, delimiter=",", header="a,b,y", comments="")
+    script = (
+        "import sys; from hdrobust.cli import main;"
+        "print(main(['fit', 'data.csv', '--response', 'y']), 'numba' in sys.modules)"
+    )
+    printed = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True)
+    assert printed.endswith("0 False\n")

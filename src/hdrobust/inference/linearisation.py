@@ -11,6 +11,7 @@ import numpy as np
 
 from hdrobust.arrays import Array
 from hdrobust.inference.geometry import Geometry
+from hdrobust.inference.groups import group_curvatures, nearby_sizes, responses, reweighted
 from hdrobust.inference.noise import FEW_NEIGHBOURS, Noise
 from hdrobust.inference.ranks import median
 from hdrobust.inference.spread import Spread
@@ -24,9 +25,6 @@ _SECANT_REACH = 1.86
 # A row's step may be this many times longer than was assumed.
 SLACK = 2.0
 _ROUNDS = 20
-# A small group's size is shrunk by this many rows of typical size. Under equal errors, L1's
-# intervals in groups of three are then 1.5 times as wide as need be, and not 1.8.
-TYPICAL_ROWS = 2.0
 
 
 @dataclass(frozen=True)
@@ -51,11 +49,12 @@ def linearise(geometry: Geometry, noise: Noise, spread: Callable[[], Spread]) ->
         return Linearisation(geometry, resid, np.broadcast_to(1.0, geometry.size))
     curvature, surprise = np.full(geometry.size, 1 / noise.step), None
     if geometry.is_sparse(FEW_NEIGHBOURS):
-        reach = _reach(geometry, noise, equation, _group_sizes(geometry, equation))
-        steps = noise.step * equation.odds + 1e-300
-        curvature[seen] = _curvatures(_secant_slopes(equation, reach, steps), steps)
-        del reach, steps
-        weighted = geometry.reweighted(curvature)
+        relative = group_curvatures(geometry, equation)
+        weighted = reweighted(geometry, relative)
+        # The step gives their mean response. That scale would change no leverage, so the residuals
+        # carry it alone, and twice over.
+        mean = np.average(responses(geometry, weighted, relative), weights=geometry.reach[seen])
+        curvature[seen] = relative / (noise.step * mean) ** 2
     else:
         reach = _reach(geometry, noise, equation, _model_sizes(geometry, spread()))
         weighted, surprise = _settle(geometry, noise.step, equation, reach, curvature)
@@ -83,7 +82,7 @@ def _settle(
         if np.all(implied < SLACK * stretch):
             break
         stretch = np.clip(implied, stretch, 10 * stretch)
-        nearby = _nearby_sizes(geometry, equation) * _SECANT_REACH / reach
+        nearby = nearby_sizes(geometry, equation) * _SECANT_REACH / reach
         widening = np.where(stretch > usual, np.maximum(nearby, stretch / usual), 1)
         wide = replace(equation, window=equation.window * widening)
         modelled = _secant_slopes(equation, reach * widening, steps)
@@ -119,21 +118,6 @@ def _mixed_slopes(equation: Equation, step: float, stretch: Array, modelled: Arr
 def _model_sizes(geometry: Geometry, spread: Spread) -> Array:
     """The size of each leave-one-out residual, over what equal errors would give it."""
     return (spread.left_out_sizes / np.sqrt(1 + geometry.odds))[geometry.seen]
-
-
-def _nearby_sizes(geometry: Geometry, equation: Equation) -> Array:
-    """The mean size of the residuals that decide each row's fit."""
-    seen, distances = geometry.seen, np.zeros(geometry.size)
-    distances[seen] = np.abs(equation.resid - equation.loss.minimiser)
-    return geometry.fit_variances(distances)[seen] / (equation.leverage + 1e-300)
-
-
-def _group_sizes(geometry: Geometry, equation: Equation) -> Array:
-    """The same over the typical one, and shrunk towards it."""
-    sizes = _nearby_sizes(geometry, equation)
-    sizes /= max(median(sizes), sizes.mean() / 100)
-    prior = TYPICAL_ROWS * equation.odds
-    return (sizes + prior) / (1 + prior) + 1e-300
 
 
 def _slopes(curvature: Array, steps: Array, leverage: Array) -> Array:
