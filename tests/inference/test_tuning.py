@@ -189,3 +189,11 @@ def test_a_tall_path_has_the_fits_that_each_alpha_gives_alone(penalty, loss, int
         assert df == pytest.approx(alone._analysis.left_out.df, rel=1e-4)
     again = hd.fit(X, y, loss, intercept, weights, tuned.penalty)
     np.testing.assert_allclose(tuned.loo_resid, again.loo_resid, atol=1e-6)
+
+
+def test_huber_on_a_mostly_zero_response_follows_its_units():
+    X, y, _ = draw(60, 5)
+    X[:40], y[:40] = X[:40] / 20, 0.0
+    small, large = (hd.fit(X, y * unit, "huber", False, penalty="ridge") for unit in (1, 1e6))
+    assert small.loss == large.loss == hd.L1()
+    np.testing.assert_allclose(large.path.slopes / 1e6, small.path.slopes, atol=1e-8)

@@ -65,7 +65,7 @@ class Clustered(Covariance):
         h / (1 - h). The leverage that its rows would have in any direction is not counted.
         """
         shared = np.square(self.shared @ directions.T)
-        total = self.own * np.sum(directions**2, axis=1) + shared.sum(axis=0)
+        total = self.own * np.sum(directions**2, axis=1) + shared.sum(axis=0) + 1e-300
         squares, linked, with_itself = np.zeros((3, len(directions)))
         for block in self.blocks:
             plain, adjusted = block.squares(directions)

@@ -37,7 +37,8 @@ _MOST_BLUNTED = 0.25  # at small p/n; a larger gap between the sharp and smoothe
 
 def learn(regression: Regression) -> Selection:
     """Fit the learnt loss, or least squares if the data leave nothing to learn from."""
-    fit = whole = _Round(regression, measure(regression), L2(), regression.solve(L2()))
+    least_squares = regression.solve(L2())  # which refuses a design that cannot be fitted
+    fit = whole = _Round(regression, measure(regression), L2(), least_squares)
     for _ in range(_MAX_ROUNDS if whole.can_teach else 0):
         z = fit.pooled_residuals(whole.rows)
         far = _far_sides(z)

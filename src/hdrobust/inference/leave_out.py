@@ -98,7 +98,7 @@ def _spectrum(regression: Regression, loss: Loss, penalty: Penalty, solution: So
 def _shrinkage(loss: Loss, resid: Array, psi: Array, t: Array) -> Array:
     """1 - prox'(z). At a corner the sharp sum can hold for every step, so there it is smoothed."""
     if not loss.corners:
-        return 1 - 1 / (1 + t * loss.psi_deriv(resid))
+        return 1 - 1 / (1 + t * np.minimum(loss.psi_deriv(resid), 1e200))
     z = resid + t * psi
     width = _WINDOW * len(z) ** -0.2 * median_size(z - median(z))
     near, far = ((loss.prox(z + h, t) - loss.prox(z - h, t)) / (2 * h) for h in (width, 2 * width))

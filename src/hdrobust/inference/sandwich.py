@@ -54,7 +54,7 @@ class Sandwich(Covariance):
         from_fit = (geometry.fit_variances(hc2) - geometry.leverage**2 * hc2) / kept**2 * seen
         # Under least squares this factor is 1. Otherwise it makes up for the smoothed curvatures.
         weights = fit.curvature * kept**2
-        factor = weights @ squares / (weights @ (hc2 + from_fit))
+        factor = weights @ squares / (weights @ hc2 + max(weights @ from_fit, 0))
         hc2, from_fit = factor * hc2, factor * from_fit
         step = np.minimum(free / (1 - FULL_STEP), 1.0)
         unbiased = hc2 + step * (squares - from_fit - hc2)
@@ -76,7 +76,10 @@ class Sandwich(Covariance):
 
         The step only moves variance between rows, so its noise counts where a share is unusual.
         """
-        expected, usual = self.expected, self.usual
+        # The units are taken out, or fourth powers could overflow.
+        expected, usual = self.expected / self.expected.max(), self.usual
+        lengths = np.abs(directions).max(axis=1) + 1e-300
+        directions = directions / lengths[:, None]
         of_squares = np.array([self.unbiased, self.hc2, expected, expected * self.added * usual])
         of_fourths = expected**2 * (self.noise + self.added)
         sums, fourths = np.zeros((4, len(directions))), np.zeros(len(directions))
@@ -87,7 +90,8 @@ class Sandwich(Covariance):
         unbiased, hc2, total, crossed = sums
         total = np.where(total > 0, total, np.inf)
         noise = fourths / total / total - 2 * crossed / total + self.added @ usual**2
-        return np.maximum(unbiased, FLOOR * hc2), np.maximum(noise / 2 - self.counted, 0)
+        variances = np.maximum(unbiased, FLOOR * hc2) * lengths * lengths
+        return variances, np.maximum(noise / 2 - self.counted, 0)
 
     def matrix(self, directions: Array) -> Array:
         shares = self.geometry.basis @ directions.T

@@ -114,6 +114,8 @@ def _follow(regression: Regression, loss: Loss, penalty: Penalty) -> list[_Point
     A threshold that is left open follows the last fit's leave-one-out residuals.
     """
     resid = _centred(regression)
+    if not robust_sd(resid[regression.used]):  # Huber's is then L1, whose alpha has other units.
+        loss = _scaled(regression, loss, resid)
     first = _strongest(regression, _scaled(regression, loss, resid), penalty, resid)
     alpha, points, fitter = first, list[_Point](), PathFitter(regression)
     while alpha > first / _RANGE:
