@@ -1,6 +1,7 @@
 """Fits with absorbed effects against R's sparse quantile regression and pyfixest."""
 
-from collections.abc import Iterator
+import timeit
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NamedTuple
 
@@ -8,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 import hdrobust as hd
-from benchmarks.cases import Case, Race, measure
+from benchmarks.cases import Case, Race, Timed
 from benchmarks.costs import peak_bytes
 from benchmarks.quantile_peers import r_peers
 from benchmarks.tables import Table, figure, verdict
@@ -103,20 +104,25 @@ def l2_case(panel: Panel) -> Case:
     def error(limits: Array) -> float:
         return np.abs(limits.mean(axis=1) - exact).max()
 
-    return Case(str(panel), ours, {"pyfixest": pyfixest}, error, tolerance=1e-6)
+    peers = {"pyfixest": partial(_best_of_nine, pyfixest)}
+    return Case(str(panel), partial(_best_of_nine, ours), peers, error, tolerance=1e-6)
+
+
+def _best_of_nine(call: Callable[[], Array]) -> Timed:
+    """These calls allocate much, and fresh pages of memory can triple the time of one."""
+    return Timed(call(), min(timeit.repeat(call, "gc.enable()", repeat=9, number=1)))
 
 
 def absorbed_costs(quick: bool) -> Table:
-    def intervals(X: Array, y: Array, codes: list[np.ndarray], loss: hd.Loss) -> Array:
+    def intervals(X: Array, y: Array, codes: list[np.ndarray], loss: hd.Loss | None) -> Array:
         return hd.fit(X, y, loss, absorb=codes).conf_int()
 
     rows = []
     for panel in TINY if quick else SQUARES:
         X, y, codes = panel.draw()
-        fits = [
-            partial(intervals, X, y, codes, loss) for loss in (hd.L2(), hd.Huber(1.345), hd.L1())
-        ]
-        squares, huber = (measure(fit).seconds for fit in fits[:2])
+        losses = hd.L2(), hd.Huber(1.345), hd.L1(), None
+        fits = [partial(intervals, X, y, codes, loss) for loss in losses]
+        squares, huber = (_best_of_nine(fit).seconds for fit in fits[:2])
         memory = [verdict(peak_bytes(fit) / X.nbytes, at_most=10) for fit in fits]
         rows.append(
             [str(panel), figure(squares * 1e3), verdict(huber / squares, at_most=5), *memory]
@@ -125,7 +131,7 @@ def absorbed_costs(quick: bool) -> Table:
         "Costs with absorbed effects",
         "Fits with their intervals. A Huber fit should take at most five L2 fits, and the peak "
         "allocation should be at most ten times the size of the five columns.",
-        ["panel", "L2, ms", "Huber / L2", "memory, L2", "memory, Huber", "memory, L1"],
+        ["panel", "L2, ms", "Huber / L2", "memory: L2", "Huber", "L1", "default"],
         rows,
     )
 
@@ -137,7 +143,7 @@ _L1 = (
 )
 _L2 = (
     "From a data frame to intervals clustered by unit. pyfixest's are CRV1, which needs no "
-    "leverages. The error is the largest in a slope."
+    "leverages. Each time is the least of nine. The error is the largest in a slope."
 )
 RACES = [
     Race("L1 with one large factor", _L1, partial(l1_cases, ONE_LARGE), mean_at_least=3.0),

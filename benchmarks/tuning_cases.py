@@ -9,7 +9,7 @@ import hdrobust as hd
 from benchmarks.cases import Case, Race
 
 FOLDS = 5
-SHAPES = [(200, 400), (500, 250), (500, 1000), (2000, 200)]
+SHAPES = [(200, 400), (500, 250), (500, 1000), (2000, 200), (100_000, 20)]
 
 
 def draw(n, p, sparse, heavy):
@@ -105,7 +105,7 @@ RACES = [
     Race(
         "Tuned penalties",
         "`hd.fit` with no alpha, against five-fold cross-validation and a last fit. The peers get "
-        "standardised columns and the path's own 10 to 20 alphas, continued to a hundredth of the "
+        "standardised columns and the path's own 10 to 25 alphas, continued to a hundredth of the "
         "first, in place of scikit-learn's 100. They run warm-started at their default tolerance. "
         "The error is the excess of the chosen fit's risk over the least on the path, on this one "
         "table.",

@@ -68,6 +68,8 @@ def test_the_projection_matches_the_pseudo_inverse(layout, storage):
     np.testing.assert_allclose(
         root * projection.residualise(M), root * M - hat @ (root * M), atol=1e-9
     )
+    row = weights.argmax()
+    np.testing.assert_allclose(projection.hat_row(row), hat[row], atol=1e-9)
     error = pickle.loads(pickle.dumps(projection)).leverage - hat.diagonal()
     assert np.abs(error).max() < (0.2 if storage == "huge" else 1e-10)
     assert abs(error.mean()) < 0.005

@@ -114,6 +114,7 @@ def _symmetric_rivals(
         if judged.any() and symmetry_pvalue(last.noise.loo_resid[judged]) < level:
             return None
         size, tried = sizes[len(sizes) // 2], [L2(), *(each.loss for each in rivals)]
+        del sizes
         if loss in tried or size > _REFIT * before or fits == _MAX_FITS:
             break
         solution = regression.solve(loss, start=last.solution)

@@ -145,24 +145,23 @@ class Geometry:
 
         It is a harmonic mean over a few rows, spread evenly over the order of leverage.
         """
-        order = np.argsort(self.leverage.astype(np.float32), kind="stable")
+        order = np.argsort(self.leverage.astype(np.float32))
         total, count = np.cumsum(self.reach[order]), min(self.rank, _SAMPLED_ROWS)
         sample = order[np.searchsorted(total, total[-1] * (np.arange(count) + 0.5) / count)]
         concentrations, at_once = [], 1 + self.basis.shape[1] // 4
         for rows in np.split(sample, range(at_once, count, at_once)):
-            squares = self._hat_rows(rows) ** 2
+            squares = np.square(self._hat_rows(rows))
             squares[np.arange(len(rows)), rows] = 0.0
-            if not squares.any(axis=1).all():
+            if not (totals := squares.sum(axis=1)).all():
                 return 0.0
-            concentrations += list(np.sum(squares**2, axis=1) / squares.sum(axis=1) ** 2)
+            concentrations += list(np.vecdot(squares, squares) / totals**2)
         return float(1 / np.mean(concentrations))
 
     def _hat_rows(self, rows: np.ndarray) -> Array:
-        hat, root_w = self.basis[rows] @ self.basis.T, np.sqrt(self.weights)
+        hat = self.basis[rows] @ self.basis.T
         if self.effects:
             for links, row in zip(hat, rows, strict=True):
-                unit = (np.arange(self.size) == row) / root_w
-                links += root_w * (unit - self.effects.residualise(unit))
+                links += self.effects.hat_row(row)
         return hat
 
     def rests_on_one_row(self, directions: Array) -> np.ndarray:

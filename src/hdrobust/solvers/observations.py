@@ -22,15 +22,21 @@ class Observations(NamedTuple):
 
 
 class Reduction:
-    """`data` has the rows of positive weight, with y less `level` and weights over `unit`."""
+    """`data` has the rows of positive weight, with y less `level` and weights over `unit`.
+
+    With factors its X is a copy in column order, which the fit overwrites.
+    """
 
     def __init__(self, whole: Observations) -> None:
         X, y, weights, intercept, factors = self.whole = whole
         self.used = None if weights is None or weights.all() else weights > 0
         if weights is not None and self.used is not None:
             require_finite(X, "X")  # now, while the rows have the caller's numbers
-            X, y, weights = X[self.used], y[self.used], weights[self.used]
+            X = X.T.compress(self.used, axis=1).T if factors else X[self.used]
+            y, weights = y[self.used], weights[self.used]
             factors = factors and factors.take(self.used)
+        elif factors:
+            X = np.array(X, order="F")
         self.level = _rough_median(y) if intercept or factors else 0.0
         self.unit = 1.0 if weights is None else weights.mean()
         weights = None if weights is None else weights / self.unit

@@ -74,6 +74,13 @@ class Projection:
             column -= self.factors.expand(taken)
         return effects
 
+    def hat_row(self, row: int) -> Array:
+        """One row of the symmetric hat matrix."""
+        totals = self.factors.take(np.array([row])).totals(self.weights[[row]])
+        links = self.factors.expand(self.solve(totals))
+        links *= np.sqrt(self.weights / self.weights[row])
+        return links
+
     def identifies(self, codes: Sequence[np.ndarray]) -> np.ndarray:
         """For new rows, whether the data determine the sum of their effects.
 

@@ -28,13 +28,14 @@ class AbsorbedColumnsError(DependentColumnsError):
 class WithinDesign:
     """[Z, D], where Z is X less its fit on the effects, conditioned. Slopes come first.
 
-    It serves the methods of `smooth` as their `Matrix`, with every product in float64.
+    It serves the methods of `smooth` as their `Matrix`, with every product in float64. X must be
+    in column order, and is overwritten.
     """
 
     def __init__(self, X: Array, projection: Projection) -> None:
         self.projection, self.factors = projection, projection.factors
         self.width, self.shape = X.shape[1], (len(X), X.shape[1] + self.factors.shape[1])
-        self.columns = np.array(X.T, order="C")  # Z', since a few long rows are faster to work on
+        self.columns = X.T  # Z', since a few long rows are faster to work on
         self._between, noise = self._sweep(X)
         if self.width:
             self._coordinates = Coordinates(self.columns.T, intercept=False, noise=noise)
