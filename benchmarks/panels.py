@@ -37,6 +37,11 @@ def simulated(rng: Generator, rows: tuple[int, int], noise: str, columns: int = 
     return X, errors + 3 * rng.normal(size=UNITS)[unit], [unit, year]
 
 
+def with_dummies(rng: Generator) -> Panel:
+    X, y, (unit, year) = simulated(rng, (3, 3), "treated")
+    return np.column_stack([X, np.eye(3)[year, 1:], np.eye(UNITS)[unit, 1:]]), y, []
+
+
 def wages(rng: Generator) -> Panel:
     """Log wages in 1985-87. A placebo goes, in one year, to those whose wages had varied most."""
     table = _WAGES.pivot(index="nr", columns="year", values="lwage").to_numpy()
@@ -61,6 +66,7 @@ CASES: dict[str, Callable[[Generator], Panel]] = {
 CASES["treated units 3 times as noisy, 3 rows, 100 columns"] = partial(
     simulated, rows=(3, 3), noise="treated", columns=100
 )
+CASES["treated units 3 times as noisy, 3 rows, dummies and no clusters"] = with_dummies
 CASES["`wagepan`, 3 rows, a placebo for volatile wages"] = wages
 
 
@@ -68,7 +74,8 @@ def coverage(name: str) -> list[str]:
     pvalues = []
     for rng in streams("panels", name, count=REPLICATES):
         X, y, labels = CASES[name](rng)
-        pvalues.append([hd.fit(X, y, loss, absorb=labels).pvalues[0] for loss in LOSSES.values()])
+        fits = (hd.fit(X, y, loss, absorb=labels or None) for loss in LOSSES.values())
+        pvalues.append([fit.pvalues[fit.names.index("x0")] for fit in fits])
     return [f"{share:.3f}" for share in np.mean(np.array(pvalues) > 0.05, axis=0)]
 
 

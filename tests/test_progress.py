@@ -48,6 +48,12 @@ def test_a_log_gets_lines_only_on_request(watch):
     assert stream.getvalue().endswith(" s)\n")
 
 
+@pytest.mark.parametrize("stream", [None, object()])
+def test_a_fit_needs_no_real_stream(monkeypatch, stream):
+    monkeypatch.setattr(sys, "stderr", stream)
+    assert hd.fit_quantiles(np.arange(9.0), np.arange(9.0), [0.5]).params[0, 1] == pytest.approx(1)
+
+
 @pytest.mark.parametrize("in_notebook", [False, True])
 def test_a_screen_is_cleared_even_after_an_error(watch, monkeypatch, in_notebook):
     stream, threads = watch(not in_notebook), threading.active_count()

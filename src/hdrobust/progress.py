@@ -42,7 +42,8 @@ def progress(stage: str, *, in_logs: bool = False) -> Iterator[None]:
 
     Within another such context it does nothing.
     """
-    on_screen = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
+    # A program may have put a logger, or None, in the place of the stream.
+    on_screen = "ipykernel" in sys.modules or getattr(sys.stderr, "isatty", lambda: False)()
     if _display.get() or not (on_screen or in_logs):
         yield
         return

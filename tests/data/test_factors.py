@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose
 from scipy import sparse
 
 import hdrobust as hd
-from hdrobust.data import read
+from hdrobust.data import Factor, read
 from hdrobust.data.factors import MOST_DUMMIES
 from hdrobust.solvers import solve
 
@@ -185,3 +185,12 @@ def test_an_absorbed_category_fits_and_predicts_as_its_dummies_do(loss):
     assert_allclose(fit.predict(table[40:10:-1]), fit.fittedvalues[40:10:-1], atol=1e-9)
     with pytest.raises(ValueError, match=r"needs C\(late\)"):
         fit.predict(table[:1].assign(late=~table.late[:1]))
+
+
+@pytest.mark.parametrize("offset", [0, -7, 2**63 - 40, -(2**63)])
+@pytest.mark.parametrize("container", [np.array, pd.Series])
+def test_close_integers_are_coded_as_sorting_would(offset, container):
+    labels = offset + 3 * np.random.default_rng(0).integers(0, 12, 50)
+    factor = Factor.from_labels("id", container(labels))
+    levels, codes = np.unique(labels, return_inverse=True)
+    assert (factor.levels.tolist(), factor.codes.tolist()) == (levels.tolist(), codes.tolist())

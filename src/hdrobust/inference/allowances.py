@@ -16,7 +16,7 @@ from hdrobust.losses import Loss
 PULL = 1.6
 # A fit that varies over more steps than this averages them out.
 FEW_STEPS = 3
-_SAMPLE = 4000
+_SAMPLE = 4000  # of the fitted values, at which the step is measured
 
 
 def shift(geometry: Geometry, by_row: Array | float) -> Array:

@@ -2,6 +2,7 @@
 
 The curvature of row i is s / (t (1 - s)), where t is its step and s its smoothed 1 - prox'. The
 row's own s is noisy, so it is mixed with what the size of its error would lead one to expect.
+That takes many neighbours, and `groups` serves where a row has few.
 """
 
 from collections.abc import Callable
