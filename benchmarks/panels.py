@@ -29,6 +29,9 @@ def simulated(rng: Generator, rows: tuple[int, int], noise: str, columns: int = 
     if noise == "treated":
         is_treated = unit % 3 == 0
         X[:, 0], errors = is_treated & (2 * year >= counts[unit] - 1), errors * (1 + 2 * is_treated)
+    elif noise == "after":
+        X[:, 0] = (unit % 3 == 0) & (year == counts[unit] - 1)
+        errors *= 1 + 2 * X[:, 0]
     elif noise == "sized":
         sizes = rng.lognormal(0, 0.75, UNITS)[unit]
         X, errors = X * sizes[:, None], errors * sizes
@@ -59,6 +62,7 @@ CASES: dict[str, Callable[[Generator], Panel]] = {
     for name, noise in {
         "equal errors": "equal",
         "treated units 3 times as noisy": "treated",
+        "treated rows 3 times as noisy": "after",
         "errors and columns follow the unit's size": "sized",
         "errors and the column are random walks": "walk",
     }.items()

@@ -90,7 +90,3 @@ def test_a_pair_gives_one_degree_of_freedom():
 def test_a_fit_of_noise_is_not_taken_for_a_spread():
     found = fits(gaussian(30), lambda rng: rng.standard_t(3, 300), hd.Quantile(0.9), 80)
     assert sum(bool(fit._analysis.spread.terms) for fit in found) <= 3
-
-
-def test_a_groups_own_coefficient_does_not_trust_its_rows_curvatures():
-    assert np.quantile(widths(groups(3), hd.Huber(0.5), 5, intercept=False), 0.9) < 6

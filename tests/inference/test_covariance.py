@@ -140,9 +140,7 @@ def test_predictions_cover_rich_and_poor_alike(loss):
 
 @pytest.mark.parametrize("loss", LOSSES)
 @pytest.mark.parametrize("factors", [1, 2])
-def test_absorbed_effects_count_as_dummies_do(loss, factors, monkeypatch):
-    """But for the rows' own curvatures, which would be too noisy for the dummies' intervals."""
-    monkeypatch.setattr("hdrobust.inference.groups.MODEL_ERROR", 1e-9)
+def test_absorbed_effects_count_as_dummies_do(loss, factors):
     rng = np.random.default_rng(5)
     firm, year = np.arange(420) // 7, np.arange(420) % 7
     X, w = rng.normal(size=(420, 2)), rng.uniform(0.5, 2, 420)

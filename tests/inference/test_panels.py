@@ -33,6 +33,14 @@ def test_a_treatment_of_the_noisy_units(loss, cluster):
     assert np.mean([fit.pvalues[0] > 0.05 for fit in fits]) > 0.92
 
 
+@pytest.mark.parametrize("loss", [hd.Huber(1.345), hd.L1()])
+def test_a_treatment_that_makes_its_own_rows_noisy(loss):
+    rng, (unit, year) = np.random.default_rng(0), np.divmod(np.arange(900), 6)
+    treated = (unit % 4 == 0) & (year > 3)
+    errors = rng.normal(size=(300, 900)) * (1 + 2 * treated)
+    assert 0.88 < relative_error([hd.fit(treated, y, loss, absorb=unit) for y in errors]) < 1.25
+
+
 def test_dummies_in_place_of_the_effects():
     rng = np.random.default_rng(0)
     panels = [noisy_treated(rng, 60) for _ in range(200)]

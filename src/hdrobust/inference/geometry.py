@@ -50,11 +50,6 @@ class Geometry:
         of_columns = np.einsum("ij,ij->i", self.basis, self.basis)
         return of_columns + self.effects.leverage if self.effects else of_columns
 
-    @property
-    def column_leverage(self) -> Array:
-        """The part that is not the effects'."""
-        return self.leverage - self.effects.leverage if self.effects else self.leverage
-
     @cached_property
     def informative(self) -> np.ndarray:
         """The rows whose residuals say something about the errors."""

@@ -12,7 +12,7 @@ import numpy as np
 
 from hdrobust.arrays import Array
 from hdrobust.inference.geometry import Geometry
-from hdrobust.inference.groups import group_curvatures, nearby_sizes, responses, reweighted
+from hdrobust.inference.groups import group_curvatures, nearby_sizes
 from hdrobust.inference.noise import FEW_NEIGHBOURS, Noise
 from hdrobust.inference.ranks import median
 from hdrobust.inference.spread import Spread
@@ -43,19 +43,19 @@ class Linearisation:
 
 
 def linearise(geometry: Geometry, noise: Noise, spread: Callable[[], Spread]) -> Linearisation:
-    """`spread` is called only if the curvatures depend on it."""
+    """`spread` is not called under least squares."""
     seen, equation, resid = geometry.seen, noise.equation, np.zeros(geometry.size)
     if equation is None:
         resid[seen] = (np.sqrt(geometry.weights) * (1 - geometry.leverage) * noise.loo_resid)[seen]
         return Linearisation(geometry, resid, np.broadcast_to(1.0, geometry.size))
     curvature, surprise = np.full(geometry.size, 1 / noise.step), None
     if geometry.is_sparse(FEW_NEIGHBOURS):
-        relative = group_curvatures(geometry, equation)
-        weighted = reweighted(geometry, relative)
-        # The step gives their mean response. That scale would change no leverage, so the residuals
-        # carry it alone, and twice over.
-        mean = np.average(responses(geometry, weighted, relative), weights=geometry.reach[seen])
-        curvature[seen] = relative / (noise.step * mean) ** 2
+        curvature[seen] *= group_curvatures(geometry, equation, spread())
+        weighted = geometry.reweighted(curvature)
+        # Scale them so that the scores follow y as fast as the step says. That changes no leverage,
+        # so the geometry stays, and the residuals carry its share of the factor too.
+        kept = (curvature * (1 - weighted.leverage)) @ geometry.leverage
+        curvature /= (noise.step * kept / geometry.reach.sum()) ** 2
     else:
         reach = _reach(geometry, noise, equation, _model_sizes(geometry, spread()))
         weighted, surprise = _settle(geometry, noise.step, equation, reach, curvature)
@@ -102,10 +102,7 @@ def _curvatures(slopes: Array, steps: Array) -> Array:
 
 def _secant_slopes(equation: Equation, reach: Array, steps: Array) -> Array:
     """1 - prox', if each row's curvature were the slope of psi over its reach."""
-    centre, psi = equation.loss.minimiser, equation.loss.psi
-    secants = (psi(centre + reach) - psi(centre - reach)) / reach
-    secants = np.maximum(secants, 1e-12 * secants.max()) + 1e-300
-    return _slopes(secants, steps, equation.leverage)
+    return _slopes(equation.secants(reach), steps, equation.leverage)
 
 
 def _mixed_slopes(equation: Equation, step: float, stretch: Array, modelled: Array) -> Array:

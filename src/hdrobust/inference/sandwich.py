@@ -66,7 +66,8 @@ class Sandwich(Covariance):
             in_groups = min(others / max(design.neighbours, 1e-9), 1.0)
         gain = in_groups / np.maximum(free, 0.5) + (1 - in_groups) * (1 - step + step / free) ** 2
         noise = row_noise * trust**2
-        usual = design.column_leverage / design.column_leverage.sum()
+        usual = design.leverage - (design.effects.leverage if design.effects else 0.0)
+        usual = usual / usual.sum()
         counted = 1 / design.size if geometry is design else noise @ usual**2 / 2
         expected = expected / free
         return cls(geometry, unbiased, hc2, expected, noise, noise * (gain - 1), usual, counted)

@@ -68,6 +68,12 @@ class Equation:
     def odds(self) -> Array:
         return self.leverage / (1 - self.leverage)
 
+    def secants(self, reach: Array) -> Array:
+        """Twice the slope of psi over this reach on each side of the minimum, but never zero."""
+        centre, psi = self.loss.minimiser, self.loss.psi
+        secants = (psi(centre + reach) - psi(centre - reach)) / reach
+        return np.maximum(secants, 1e-12 * secants.max()) + 1e-300
+
     def slopes(self, step: Array | float, offsets: Array, stencil: Array) -> Array:
         """1 - prox'(z), by differences at these multiples of the bandwidth."""
         steps = step * self.odds
