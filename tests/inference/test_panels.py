@@ -94,3 +94,11 @@ def test_memory_stays_within_ten_times_the_columns(loss):
         tracemalloc.stop()
         gc.enable()
     assert peak < 10 * X.nbytes
+
+
+def test_the_untreated_rows_of_a_noisy_treated_unit_are_no_outliers():
+    rng, (unit, year) = np.random.default_rng(0), np.divmod(np.arange(900), 3)
+    is_treated = unit % 4 == 0
+    errors = rng.normal(size=(30, 900)) * (1 + 3 * is_treated)
+    fits = [hd.fit(is_treated & (year > 1), y, absorb=unit) for y in errors]
+    assert np.mean([len(fit.set_aside) for fit in fits]) < 2

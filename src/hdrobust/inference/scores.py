@@ -130,5 +130,10 @@ class Scorer:
         if self._widths is None:
             others = np.column_stack([self._index, self.geometry.weights**-0.5])
             columns = [self.regression.X[self.geometry.rows], others]
+            if effects := self.geometry.effects:  # A treated unit may be wide in all its rows.
+                means = np.array(columns[0].T, order="C")
+                for column in means:
+                    column -= effects.residualise(column)
+                columns.append(means.T)
             self._widths = relative_widths(columns, np.nan_to_num(errors), self.trusted)
         return self._widths
