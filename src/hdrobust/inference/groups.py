@@ -9,6 +9,7 @@ import numpy as np
 
 from hdrobust.arrays import Array
 from hdrobust.inference.geometry import Geometry
+from hdrobust.inference.ranks import median
 from hdrobust.inference.spread import Spread
 from hdrobust.inference.step import Equation
 
@@ -16,12 +17,16 @@ from hdrobust.inference.step import Equation
 _REACH = np.pi / 2
 # In windows. Without it, a group of tied responses would have an infinite curvature.
 LEAST_REACH = 0.3
+# Past the leverage of a pair, a row's size is mostly its own residual, which the fit has swallowed.
+# It then leans on this many typical rows for each unit of odds, or other rows' intervals widen.
+TYPICAL_ROWS = 1.0
 
 
 def group_curvatures(geometry: Geometry, equation: Equation, spread: Spread) -> Array:
     """Up to a constant, for each informative row."""
-    free = 1 - equation.leverage
-    sizes = _row_sizes(geometry, equation, spread)
+    sizes, free = _row_sizes(geometry, equation, spread), max(1 - median(equation.leverage), 0.5)
+    prior = TYPICAL_ROWS * np.maximum(equation.odds - 1, 0)
+    sizes = (sizes + prior * median(sizes)) / (1 + prior)
     # A residual is √free times as wide as its error. With only that correction, Huber's loss would
     # cover 0.91 in groups of three: a row also needs a neighbour where the loss curves.
     reach = np.hypot(_REACH * sizes, LEAST_REACH * equation.window * free) / free**1.5
