@@ -5,6 +5,7 @@ import pytest
 from scipy import stats
 
 import hdrobust as hd
+from hdrobust.simulation.real_data import widened_dataset
 
 
 def fits(design, errors, loss, count, **options):
@@ -75,6 +76,12 @@ def test_no_variance_falls_far_below_hc2s():
 
 def test_rows_of_high_leverage_lean_on_the_model():
     assert widths(lambda rng: rng.lognormal(size=(300, 30)), hd.L2(), 15).mean() < 1.2
+
+
+@pytest.mark.parametrize("name", ["anes96", "fair"])
+def test_rows_of_very_high_leverage_lean_on_the_typical_size(name):
+    X = widened_dataset(name, 300, 225)
+    assert 0.85 < np.nanmedian(widths(lambda _: X, hd.L1(), 4)) < 1.06
 
 
 def test_small_groups_follow_their_own_size():
