@@ -27,7 +27,7 @@ def relative_error(fits):
 @pytest.mark.parametrize("cluster", [None, False])
 def test_a_treatment_of_the_noisy_units(loss, cluster):
     rng = np.random.default_rng(0)
-    panels = [noisy_treated(rng, 300) for _ in range(300)]
+    panels = [noisy_treated(rng, 300) for _ in range(1000)]
     fits = [hd.fit(X, y, loss, absorb=unit, cluster=cluster) for X, y, unit in panels]
     assert 0.88 < relative_error(fits) < 1.15
     assert np.mean([fit.pvalues[0] > 0.05 for fit in fits]) > 0.92
